@@ -1,0 +1,4 @@
+#[cfg(test)]
+mod testing;
+mod source;
+mod updater;

@@ -1,4 +1,7 @@
 #[cfg(test)]
 mod testing;
+mod config;
+mod discovery;
+mod disk;
 mod source;
 mod updater;

@@ -1,0 +1,154 @@
+//! The format of `would-deploy.toml`. Released keys keep their meaning for good.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Result, anyhow, bail};
+use regex::Regex;
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::Level;
+use super::patterns::{Patterns, Strings};
+use crate::source::wording::{code, nearest};
+use crate::updater::application::Application;
+use crate::updater::controller::Release;
+
+pub const FILE_NAME: &str = "would-deploy.toml";
+const FORMAT: u32 = 1;
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct ConfigFile {
+    format: Option<u32>,
+    pub controller_version: Option<StatedRelease>,
+    pub controller_namespace: Option<String>,
+    pub platform: Option<Platform>,
+    pub deploy_branches: Strings,
+    pub rollback_state: Strings,
+    pub repository_urls: Strings,
+    pub exclude: Patterns,
+    pub settings_only: SettingsOnly,
+    pub rules: BTreeMap<Spanned<String>, Level>,
+    #[serde(rename = "family")]
+    pub families: Vec<CustomFamily>,
+    #[serde(rename = "scope")]
+    pub scopes: Vec<Scope>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct SettingsOnly {
+    pub registries: Patterns,
+    pub images: Patterns,
+    pub paths: Patterns,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Scope {
+    applications: Patterns,
+    namespaces: Patterns,
+    paths: Patterns,
+    labels: BTreeMap<String, String>,
+    pub deploy_branches: Option<Strings>,
+    pub controller_version: Option<StatedRelease>,
+    pub platform: Option<Platform>,
+    pub rollback_state: Strings,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CustomFamily {
+    pub pattern: FamilyPattern,
+    /// May use the pattern's groups, as `$1`.
+    pub name: String,
+    #[serde(default)]
+    pub branch: bool,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct FamilyPattern(pub Regex);
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct StatedRelease(pub Release);
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Platform(pub String);
+
+impl TryFrom<String> for FamilyPattern {
+    type Error = regex::Error;
+
+    fn try_from(pattern: String) -> Result<Self, Self::Error> {
+        Regex::new(&pattern).map(Self)
+    }
+}
+
+impl TryFrom<String> for StatedRelease {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse().map(Self)
+    }
+}
+
+impl TryFrom<String> for Platform {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        match (2..=3).contains(&text.split('/').count()) && !text.split('/').any(str::is_empty) {
+            true => Ok(Self(text)),
+            false => Err(format!("{} is not a platform; write it like `linux/arm64`", code(text))),
+        }
+    }
+}
+
+impl Scope {
+    /// Every selector that is given must match.
+    pub fn covers(&self, application: &Application) -> bool {
+        let mut namespaces =
+            application.namespace.as_deref().into_iter().chain(application.spec.text_at("destination.namespace"));
+        let mut files = application.provenance.inputs.iter().chain([&application.at.file]);
+        (self.applications.is_empty() || self.applications.matches(&application.name))
+            && (self.namespaces.is_empty() || namespaces.any(|namespace| self.namespaces.matches(namespace)))
+            && (self.paths.is_empty() || files.any(|file| self.paths.covers_path(file)))
+            && self.labels.iter().all(|(key, value)| application.labels.get(key) == Some(value))
+    }
+}
+
+impl ConfigFile {
+    pub fn parse(name: &str, text: &str, rule_ids: &[&str]) -> Result<Self> {
+        let line_of = |offset: usize| text.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1;
+        let file: Self = toml::from_str(text).map_err(|error| {
+            let line = line_of(error.span().map_or(0, |span| span.start));
+            anyhow!("{name}:{line}: {}", with_next_step(error.message()))
+        })?;
+        if let Some(format) = file.format.filter(|format| *format != FORMAT) {
+            bail!("{name} has format {format}, and this release reads format {FORMAT}. Upgrade would-deploy.");
+        }
+        if let Some(rule) = file.rules.keys().find(|rule| !rule_ids.contains(&rule.get_ref().as_str())) {
+            let meant = nearest(rule.get_ref(), rule_ids).map_or("", |(id, _)| id);
+            bail!("{name}:{}: there is no rule {}. Did you mean `{meant}`?", line_of(rule.span().start), code(rule));
+        }
+        Ok(file)
+    }
+}
+
+/// serde lists every key or value that it expected; the nearest one is more use.
+fn with_next_step(message: &str) -> String {
+    let mut quoted = message.split('`').skip(1).step_by(2);
+    let unknown = [("unknown field", "key"), ("unknown variant", "level")]
+        .into_iter()
+        .find(|(start, _)| message.starts_with(start));
+    match (unknown, quoted.next().and_then(|written| Some((written, nearest(written, quoted)?.0)))) {
+        (Some((_, what)), Some((written, meant))) => {
+            format!("unknown {what} {}. Did you mean `{meant}`?", code(written))
+        }
+        _ => format!(
+            "{}. Correct the line; docs/configuration.md shows every key.",
+            message.trim_end_matches(['.', '\n'])
+        ),
+    }
+}

@@ -1,0 +1,91 @@
+//! Manifests and config blobs, reduced to what selection looks at.
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::updater::artifact::{Artifact, Child, Config};
+use crate::updater::image::is_digest;
+
+pub const ACCEPT: &str = "application/vnd.oci.image.index.v1+json, application/vnd.oci.image.manifest.v1+json, \
+    application/vnd.docker.distribution.manifest.list.v2+json, application/vnd.docker.distribution.manifest.v2+json, \
+    application/vnd.docker.distribution.manifest.v1+prettyjws";
+const MOST_CHILDREN: usize = 256;
+
+pub enum Manifest {
+    Complete(Artifact),
+    /// An image whose platform and date are in the config blob of this digest.
+    NeedsConfig(String),
+}
+
+#[derive(Deserialize)]
+struct Raw {
+    config: Option<Descriptor>,
+    manifests: Option<Vec<Descriptor>>,
+    history: Option<Vec<History>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Descriptor {
+    digest: String,
+    #[serde(default)]
+    media_type: String,
+    #[serde(default)]
+    platform: Value,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct History {
+    v1_compatibility: String,
+}
+
+pub fn parse(body: &[u8]) -> Result<Manifest, &'static str> {
+    let raw: Raw = serde_json::from_slice(body).map_err(|_| "its manifest is not valid")?;
+    if !raw.config.iter().chain(raw.manifests.iter().flatten()).all(|descriptor| is_digest(&descriptor.digest)) {
+        return Err("its manifest holds an invalid digest");
+    }
+    let other = |what: &str| Manifest::Complete(Artifact::Other(what.to_owned()));
+    Ok(match raw {
+        Raw { manifests: Some(children), .. }
+            if children.len() > MOST_CHILDREN && children.iter().any(|child| child.platform.is_object()) =>
+        {
+            return Err("its index lists too many images");
+        }
+        Raw { manifests: Some(children), .. } => {
+            let child =
+                |child: Descriptor| Child { platform: platform(&child.platform), digest: child.digest, artifact: None };
+            Manifest::Complete(Artifact::Index(
+                children.into_iter().map(child).filter(|child| !child.platform.is_empty()).collect(),
+            ))
+        }
+        Raw { config: Some(config), .. } => match config.media_type.as_str() {
+            "application/vnd.cncf.helm.config.v1+json" => other("a Helm chart"),
+            "application/vnd.buildkit.cacheconfig.v0" => other("a build cache"),
+            "application/vnd.oci.empty.v1+json" => other("an OCI artifact"),
+            _ => Manifest::NeedsConfig(config.digest),
+        },
+        Raw { history: Some(history), .. } => {
+            match history.first().map(|newest| parse_config(newest.v1_compatibility.as_bytes())) {
+                Some(Artifact::Image(config)) => Manifest::Complete(Artifact::Schema1(config)),
+                _ => other("a schema 1 manifest without history"),
+            }
+        }
+        _ => other("an OCI artifact"),
+    })
+}
+
+pub fn parse_config(body: &[u8]) -> Artifact {
+    match serde_json::from_slice::<Value>(body) {
+        Ok(config) => Artifact::Image(Config {
+            platform: platform(&config),
+            created: config["created"].as_str().map(str::to_owned),
+        }),
+        Err(_) => Artifact::Other("an OCI artifact".to_owned()),
+    }
+}
+
+fn platform(fields: &Value) -> String {
+    let parts = ["os", "architecture", "variant"].map(|key| fields[key].as_str().unwrap_or(""));
+    parts.join("/").trim_end_matches('/').to_owned()
+}

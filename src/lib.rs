@@ -1,13 +1,26 @@
-#[cfg(test)]
-mod testing;
+//! The inside of the `would-deploy` program. None of it is public API; see docs/architecture.md.
+
+#![cfg_attr(
+    not(test),
+    deny(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::print_stdout, clippy::print_stderr)
+)]
+
+mod cli;
 mod config;
 mod discovery;
 mod disk;
 mod fix;
 mod forecast;
+mod github;
 mod net;
+mod output;
 mod registry;
 mod review;
 mod rules;
 mod source;
+#[cfg(test)]
+mod testing;
 mod updater;
+
+#[doc(hidden)]
+pub use cli::main;

@@ -1,0 +1,87 @@
+//! The command line: one file a command, wiring only.
+
+mod analysis;
+mod check;
+mod explain;
+mod fix;
+mod options;
+mod query;
+mod report;
+mod session;
+mod snapshot;
+mod terminal;
+mod workspace;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{CommandFactory, Parser, Subcommand};
+use options::Shared;
+
+const COULD_NOT_RUN: u8 = 2;
+
+/// Tells you which tag Argo CD Image Updater would deploy, before it does.
+#[derive(Parser)]
+#[command(
+    version,
+    max_term_width = 110,
+    after_help = "\
+Examples:
+  would-deploy check --deploy-branch main
+  would-deploy query shop/web --explain
+  would-deploy report --format html --output report.html
+
+Exit codes: 0 passed, 1 a finding at or above --fail-on, 2 could not run, 3 something is unknown or unresolved.
+Environment: GITHUB_TOKEN, GHCR_TOKEN (for packages, where it must differ), GITHUB_API_URL."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    shared: Shared,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Find faulty settings, and show what each image would deploy
+    Check(check::Arguments),
+    /// Show what would deploy for an Application or an image, and why
+    Query(query::Arguments),
+    /// Report on a period's pushes, and replay them through the selection
+    Report(report::Arguments),
+    /// Edit the manifests to clear the findings that have one sure remedy
+    Fix(fix::Arguments),
+    /// Record what the registries hold, for --snapshot
+    Snapshot(snapshot::Arguments),
+    /// Describe a rule, or list them all
+    Explain(explain::Arguments),
+    /// Print a completion script
+    #[command(
+        after_help = "Example:\n  would-deploy completions bash > ~/.local/share/bash-completion/completions/would-deploy"
+    )]
+    Completions { shell: clap_complete::Shell },
+}
+
+pub fn main() -> ExitCode {
+    crate::disk::exit_cleanly_on_interrupt();
+    ExitCode::from(run(Cli::parse()).unwrap_or_else(|error| {
+        terminal::say("error", &format!("{error:#}"));
+        COULD_NOT_RUN
+    }))
+}
+
+fn run(Cli { command, shared }: Cli) -> Result<u8> {
+    match command {
+        Command::Check(arguments) => check::run(&arguments, &shared),
+        Command::Query(arguments) => query::run(&arguments, &shared),
+        Command::Report(arguments) => report::run(&arguments, &shared),
+        Command::Fix(arguments) => fix::run(&arguments, &shared),
+        Command::Snapshot(arguments) => snapshot::run(&arguments, &shared),
+        Command::Explain(arguments) => explain::run(&arguments, &shared),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "would-deploy", &mut script);
+            terminal::print(&String::from_utf8_lossy(&script)).map(|()| 0)
+        }
+    }
+}

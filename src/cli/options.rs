@@ -1,0 +1,142 @@
+//! The options that commands share.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use clap::{Args, ValueEnum};
+use jiff::Timestamp;
+use jiff::tz::Offset;
+use url::Url;
+
+use crate::config::Level;
+use crate::output::model::Gate;
+use crate::source::wording::series;
+use crate::updater::controller::Release;
+use crate::updater::image::Image;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+    Markdown,
+    Html,
+    Sarif,
+    Github,
+}
+
+impl Format {
+    fn name(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub enum FailOn {
+    Error,
+    Warning,
+    Never,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Shared options")]
+pub struct Shared {
+    /// html suits report; sarif and github suit check
+    #[arg(long, global = true, default_value = "text")]
+    pub format: Format,
+    /// Write to this file instead of standard output
+    #[arg(long, short, global = true, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// Also write another format to a file, as in json=result.json
+    #[arg(long, global = true, value_name = "FORMAT=FILE", value_parser = parse_save)]
+    pub save: Vec<(Format, PathBuf)>,
+    /// The branch that may deploy, for every Application; repeat it, or use a glob, for several
+    #[arg(long, global = true, value_name = "NAME", value_delimiter = ',')]
+    pub deploy_branch: Vec<String>,
+    /// A JSON or YAML file of tags that a rollback script has saved as good
+    #[arg(long, global = true, value_name = "FILE")]
+    pub rollback_state: Vec<PathBuf>,
+    /// The version of Argo CD Image Updater [default: detected, else assumed]
+    #[arg(long, global = true, value_name = "X.Y.Z")]
+    pub controller_version: Option<Release>,
+    /// Answer as of this time, when later pushes were unseen; UTC unless it has an offset
+    #[arg(long, global = true, value_name = "TIME", value_parser = parse_time)]
+    pub at: Option<Timestamp>,
+    /// How many of the newest package versions count as recent
+    #[arg(long, global = true, value_name = "N", default_value_t = 60, value_parser = clap::value_parser!(u32).range(1..))]
+    pub recent: u32,
+    /// Answer from a recorded snapshot instead of the registries
+    #[arg(long, global = true, value_name = "FILE", conflicts_with = "offline")]
+    pub snapshot: Option<PathBuf>,
+    /// Check settings alone, without asking any registry
+    #[arg(long, global = true)]
+    pub offline: bool,
+    /// Read every candidate tag, and lift the request budgets
+    #[arg(long, global = true)]
+    pub exhaustive: bool,
+    /// Exit 0 instead of 3 where something is unknown or unresolved
+    #[arg(long, global = true)]
+    pub allow_incomplete: bool,
+    /// Let helm and kustomize download chart dependencies and remote bases
+    #[arg(long, global = true)]
+    pub allow_remote: bool,
+    /// Reach HOST, with its credentials, at URL
+    #[arg(long, global = true, value_name = "HOST=URL", value_parser = parse_registry)]
+    pub registry: Vec<(String, Url)>,
+    /// Where to keep image metadata between runs [default: the user's cache folder]
+    #[arg(long, global = true, value_name = "DIR")]
+    pub cache_dir: Option<PathBuf>,
+    /// Neither read nor write the cache
+    #[arg(long, global = true)]
+    pub no_cache: bool,
+    /// The configuration file [default: would-deploy.toml in the repository's root]
+    #[arg(long, global = true, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+}
+
+impl Shared {
+    pub fn gate(&self, fail_on: FailOn) -> Gate {
+        let fail_on = match fail_on {
+            FailOn::Error => Some(Level::Error),
+            FailOn::Warning => Some(Level::Warning),
+            FailOn::Never => None,
+        };
+        Gate { fail_on, allows_incomplete: self.allow_incomplete }
+    }
+
+    pub fn writes(&self, format: Format) -> bool {
+        self.format == format || self.save.iter().any(|(saved, _)| *saved == format)
+    }
+
+    pub fn accept_formats(&self, command: &str, suitable: &[Format]) -> Result<()> {
+        let mut asked = self.save.iter().map(|(format, _)| format).chain([&self.format]);
+        if let Some(format) = asked.find(|format| !suitable.contains(format)) {
+            bail!(
+                "`{command}` has no {} format. Use {}.",
+                format.name(),
+                series(suitable.iter().map(|format| format.name()), "or")
+            );
+        }
+        Ok(())
+    }
+}
+
+pub fn parse_time(text: &str) -> Result<Timestamp, String> {
+    let in_utc = || Offset::UTC.to_timestamp(text.parse().ok()?).ok();
+    text.parse().ok().or_else(in_utc).ok_or_else(|| "write it like 2026-08-20T10:00:00Z or 2026-08-20".to_owned())
+}
+
+fn parse_save(text: &str) -> Result<(Format, PathBuf), String> {
+    let parsed =
+        text.split_once('=').and_then(|(format, file)| Some((Format::from_str(format, true).ok()?, file.into())));
+    parsed.ok_or_else(|| "write it like json=result.json".to_owned())
+}
+
+fn parse_registry(text: &str) -> Result<(String, Url), String> {
+    let parse = || {
+        let (host, url) = text.split_once('=')?;
+        let host = Image { registry: host.to_owned(), name: "any".to_owned(), ..Image::default() }.repository()?.host;
+        let url = Url::parse(&format!("{}/", url.trim_end_matches('/').trim_end_matches("/v2"))).ok()?;
+        ["http", "https"].contains(&url.scheme()).then_some((host, url))
+    };
+    parse().ok_or_else(|| "write it like ghcr.io=https://mirror.example.com".to_owned())
+}

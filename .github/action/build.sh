@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+# Builds the binary into $FOLDER, unless the cache has put a working one there.
+set -euo pipefail
+
+if "$FOLDER/would-deploy" --version 2>/dev/null; then
+  exit 0
+fi
+if ! command -v cargo >/dev/null; then
+  echo "::error::would-deploy has no release binary for this runner, and building it needs Rust. Install Rust in an earlier step."
+  exit 2
+fi
+
+# Cargo takes settings from the working directory, and the checkout's are a pull request's to choose.
+cd "$GITHUB_ACTION_PATH"
+target=${CARGO_TARGET_DIR:-$RUNNER_TEMP/would-deploy/target}
+cargo build --release --locked --target-dir "$target"
+cp "$target/release/would-deploy" "$FOLDER/"
+echo "is-new=true" >>"$GITHUB_OUTPUT"

@@ -1,0 +1,18 @@
+name: would-deploy
+on:
+  pull_request:
+  merge_group:
+permissions:
+  contents: read
+  packages: read
+  checks: write
+jobs:
+  image-updater:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - uses: OWNER/would-deploy@v0.1.0
+        with:
+          deploy-branch: main

@@ -113,10 +113,9 @@ impl Sightings {
                 self.image(node, "tag");
             }
             let is_dependency = names_it("name") && (node.get("repository").is_some() || node.get("repo").is_some());
-            if !names_it("chart")
-                && !is_dependency
-                && !(names_it("repoURL") && node.text_at("repoURL").is_some_and(|url| url.contains("argo-helm")))
-            {
+            let is_from_argo_helm =
+                names_it("repoURL") && node.text_at("repoURL").is_some_and(|url| url.contains("argo-helm"));
+            if !(names_it("chart") || is_dependency || is_from_argo_helm) {
                 if node
                     .text_at("repoURL")
                     .is_some_and(|url| url.trim_end_matches(".git").ends_with("argoproj-labs/argocd-image-updater"))

@@ -27,7 +27,7 @@ fn is_template(file: &File) -> bool {
 
 /// An action outside quotes. Quoted ones are ordinary in an ApplicationSet, and never break its YAML.
 fn has_bare_action(line: &str) -> bool {
-    ACTION.find_iter(line).any(|action| line[..action.start()].matches(['"', '\'']).count() % 2 == 0)
+    ACTION.find_iter(line).any(|action| line[..action.start()].matches(['"', '\'']).count().is_multiple_of(2))
 }
 
 pub fn read_literally(file: &File, provenance: &Provenance, found: &mut Found) {

@@ -131,8 +131,7 @@ pub async fn forecast(
             indexes.iter().copied().zip(answers).collect::<Vec<_>>()
         };
         on_progress(0, by_package.len());
-        let mut answers =
-            stream::iter(&by_package).map(|package| ask(package)).buffer_unordered(PACKAGES_AT_ONCE).enumerate();
+        let mut answers = stream::iter(&by_package).map(&ask).buffer_unordered(PACKAGES_AT_ONCE).enumerate();
         while let Some((done, answer)) = answers.next().await {
             forecasts.extend(answer);
             on_progress(done + 1, by_package.len());

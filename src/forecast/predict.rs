@@ -43,8 +43,11 @@ pub struct Draft {
     advice: Advice,
     current_built: Option<Timestamp>,
     without_moving_tags: Option<Pick>,
-    replay: Option<Result<(Option<Ranked>, Vec<Ranked>), String>>,
+    replay: Option<Result<Contest, String>>,
 }
+
+/// The pick as a period began, and the ranking of all that was pushed in it.
+type Contest = (Option<Ranked>, Vec<Ranked>);
 
 impl Predictor<'_> {
     fn search(&self, is_side_question: bool) -> Search<'_> {
@@ -161,8 +164,7 @@ impl Predictor<'_> {
         Predictor { view: &view, ..*self }.side_pick(selector).await
     }
 
-    /// The pick as the period began, and the ranking of all that was pushed in it.
-    async fn replay(&self, selector: &Selector, period: Period) -> Result<(Option<Ranked>, Vec<Ranked>), String> {
+    async fn replay(&self, selector: &Selector, period: Period) -> Result<Contest, String> {
         let mut before = View::at(self.package, Some(period.start)).await?;
         // A tag that the versions do not show yet is new, so it was not there at the start.
         let undated = std::mem::take(&mut before.undated);

@@ -173,12 +173,13 @@ pub struct Totals {
 impl Totals {
     pub fn labelled(self) -> [(&'static str, usize); 6] {
         [
-            ("entries with a strategy", self.with_strategy),
-            ("entries with a filter", self.with_filter),
-            ("need a filter and lack one", self.unfiltered),
-            ("tags pushed", self.pushes),
-            ("changes of pick", self.changes),
-            ("crossings between branches", self.crossings),
+            ("entry with a strategy", "entries with a strategy", self.with_strategy),
+            ("entry with a filter", "entries with a filter", self.with_filter),
+            ("needs a filter and lacks one", "need a filter and lack one", self.unfiltered),
+            ("tag pushed", "tags pushed", self.pushes),
+            ("change of pick", "changes of pick", self.changes),
+            ("crossing between branches", "crossings between branches", self.crossings),
         ]
+        .map(|(one, many, number)| (if number == 1 { one } else { many }, number))
     }
 }

@@ -4,6 +4,7 @@ mod cache;
 mod credentials;
 mod failure;
 mod manifest;
+mod memo;
 mod oci;
 mod package;
 mod packages_api;
@@ -13,7 +14,7 @@ pub mod snapshot;
 mod transport;
 pub mod versions;
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell};
 use std::collections::HashMap;
 use std::rc::Rc;
 
@@ -21,6 +22,7 @@ use anyhow::Result;
 pub use cache::Cache;
 use credentials::Credential;
 pub use failure::Failure;
+use memo::Memo;
 use oci::Oci;
 use package::Contents;
 pub use package::Package;
@@ -28,7 +30,6 @@ use packages_api::PackagesApi;
 use pager::Pager;
 use session::Session;
 use snapshot::Snapshot;
-use tokio::sync::OnceCell;
 use transport::Transport;
 use url::Url;
 
@@ -70,8 +71,8 @@ pub struct Live {
     options: Options,
     client: reqwest::Client,
     transport: Rc<Transport>,
-    credentials: RefCell<HashMap<String, Rc<OnceCell<Vec<Credential>>>>>,
-    packages_api: std::cell::OnceCell<Result<Rc<PackagesApi>, String>>,
+    credentials: Memo<Vec<Credential>>,
+    packages_api: OnceCell<Result<Rc<PackagesApi>, String>>,
     docker_hub_allowance: Rc<Cell<usize>>,
 }
 
@@ -82,8 +83,8 @@ impl Live {
             transport: Rc::new(Transport::new(client.clone(), options.on_request.clone())),
             options,
             client,
-            credentials: RefCell::default(),
-            packages_api: std::cell::OnceCell::new(),
+            credentials: Memo::new(),
+            packages_api: OnceCell::new(),
             docker_hub_allowance: Rc::new(Cell::new(DOCKER_HUB_READS_PER_RUN)),
         })
     }
@@ -98,12 +99,11 @@ impl Live {
 
     async fn open(&self, repository: &Repository) -> Result<Package, Failure> {
         let address = self.address_of(repository)?;
-        let cell = self.credentials.borrow_mut().entry(repository.host.clone()).or_default().clone();
-        let credentials = cell.get_or_init(|| credentials::find(repository)).await;
+        let credentials = self.credentials.get(&repository.host, credentials::find(repository)).await;
         let is_metered = repository.is_docker_hub() && self.options.spares_quotas;
         let session = Session::new(self.transport.clone(), address, repository.clone(), credentials.clone());
         let mut oci = Box::new(Oci::new(session, is_metered.then(|| self.docker_hub_allowance.clone())));
-        let pager = async { Ok(self.pager(repository, credentials).await) };
+        let pager = async { Ok(self.pager(repository, &credentials).await) };
         let (tags, pager) = futures::try_join!(oci.tags(), pager)?;
         let cache = self.options.cache.clone().map(|cache| (cache, repository.to_string()));
         oci.cached = cache.as_ref().map(|(cache, key)| cache.load(key)).unwrap_or_default();

@@ -1,18 +1,18 @@
 //! Tags, manifests and configs of one repository, through the OCI distribution API.
 
-use std::cell::{Cell, RefCell};
-use std::collections::{HashMap, HashSet};
+use std::cell::Cell;
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use http::{Method, StatusCode};
 use serde::Deserialize;
 use sha2::{Digest, Sha384, Sha512};
-use tokio::sync::OnceCell;
 use url::Url;
 
 use super::Failure;
 use super::cache::Records;
 use super::manifest::{self, Manifest};
+use super::memo::Memo;
 use super::session::Session;
 use super::transport::Call;
 use crate::net::{Fault, Reply};
@@ -25,31 +25,13 @@ use crate::updater::select::Tag;
 const MOST_TAG_PAGES: usize = 2000;
 const MOST_TAGS: usize = 500_000;
 
-/// Work that is done once however many ask for it at the same time.
-struct Memo<T>(RefCell<HashMap<String, Rc<OnceCell<Result<T, Failure>>>>>);
-
-impl<T: Clone> Memo<T> {
-    fn new() -> Self {
-        Self(RefCell::default())
-    }
-
-    async fn get(&self, key: &str, work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
-        let cell = self.0.borrow_mut().entry(key.to_owned()).or_default().clone();
-        cell.get_or_init(|| work).await.clone()
-    }
-
-    fn successes(&self) -> Vec<(String, T)> {
-        self.0.borrow().iter().filter_map(|(key, cell)| Some((key.clone(), cell.get()?.clone().ok()?))).collect()
-    }
-}
-
 pub struct Oci {
     session: Session,
     /// Manifest reads left, on a registry that counts them.
     allowance: Option<Rc<Cell<usize>>>,
     pub cached: Records,
-    by_tag: Memo<Build>,
-    by_digest: Memo<Artifact>,
+    by_tag: Memo<Result<Build, Failure>>,
+    by_digest: Memo<Result<Artifact, Failure>>,
 }
 
 impl Oci {

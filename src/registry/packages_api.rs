@@ -1,8 +1,5 @@
 //! GHCR's package versions, through GitHub's REST API.
 
-use std::cell::RefCell;
-use std::collections::HashMap;
-use std::rc::Rc;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -11,6 +8,7 @@ use serde_json::Value;
 use tokio::sync::OnceCell;
 
 use super::credentials::{self, Credential};
+use super::memo::Memo;
 use super::versions::Version;
 use crate::net::Reply;
 use crate::net::api::Api;
@@ -22,7 +20,7 @@ const PATIENCE: Duration = Duration::from_secs(10);
 
 pub struct PackagesApi {
     api: Api,
-    owner_routes: RefCell<HashMap<String, Rc<OnceCell<Result<Vec<String>, String>>>>>,
+    owner_routes: Memo<Result<Vec<String>, String>>,
     own_login: OnceCell<Option<String>>,
 }
 
@@ -47,7 +45,7 @@ impl PackagesApi {
             .ok_or("there is no GitHub token. Set `GITHUB_TOKEN` or `GHCR_TOKEN`, or run `gh auth login`.")?;
         let api = Api::new(client, &credentials::packages_api_url(), token.secret().clone(), PATIENCE)
             .map_err(|error| format!("{error}."))?;
-        Ok(Self { api, owner_routes: RefCell::default(), own_login: OnceCell::new() })
+        Ok(Self { api, owner_routes: Memo::new(), own_login: OnceCell::new() })
     }
 
     async fn get(&self, route: &str) -> Result<Reply, String> {
@@ -58,8 +56,7 @@ impl PackagesApi {
     }
 
     async fn routes_of(&self, owner: &str) -> Result<Vec<String>, String> {
-        let cell = self.owner_routes.borrow_mut().entry(owner.to_owned()).or_default().clone();
-        let look_up = || async {
+        let look_up = async {
             let reply = self.get(&format!("/users/{owner}")).await?;
             let [organisation, user] = ["orgs", "users"].map(|kind| format!("/{kind}/{owner}"));
             match reply.json::<Value>().unwrap_or_default()["type"].as_str() {
@@ -71,7 +68,7 @@ impl PackagesApi {
                 None => Ok(vec![organisation, user]),
             }
         };
-        cell.get_or_init(look_up).await.clone()
+        self.owner_routes.get(owner, look_up).await
     }
 
     async fn is_own(&self, owner: &str) -> bool {

@@ -65,12 +65,15 @@ fn essences(side: Side<'_>) -> Vec<String> {
     essences
 }
 
+/// What an entry, with its essence, must share with another to be taken for the same.
+type Likeness<'a> = &'a dyn Fn(&Entry, &str) -> String;
+
 pub fn compare(base: Side<'_>, head: Side<'_>) -> Comparison {
     let (before, after) = (essences(base), essences(head));
     let (base_entries, head_entries) = (&base.discovery.entries, &head.discovery.entries);
     let home = |entry: &Entry| entry.provenance().inputs.first().unwrap_or(&entry.tracked.at.file).clone();
     // From the surest likeness to the loosest, since one name can recur for several clusters.
-    let likenesses: [&dyn Fn(&Entry, &str) -> String; 5] = [
+    let likenesses: [Likeness<'_>; 5] = [
         &|entry, essence| format!("{} {} {essence}", entry.name(), home(entry)),
         &|entry, _| format!("{} {}", entry.name(), home(entry)),
         &|entry, essence| format!("{} {essence}", entry.name()),

@@ -1,0 +1,27 @@
+//! Tests of the binary. Those marked `#[ignore]` need other programs, which `.ci/run` installs.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod action;
+mod browser;
+mod cache;
+mod cases;
+mod check;
+mod check_run;
+mod config;
+mod credentials;
+mod docs;
+mod faults;
+mod files;
+mod fix;
+mod hostile_text;
+mod pull_request;
+mod query;
+mod real_registry;
+mod renderers;
+mod report;
+mod rollback;
+mod sarif;
+mod search;
+mod stored;

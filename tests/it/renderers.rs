@@ -1,0 +1,80 @@
+//! helm and kustomize run on a pull request's files, so they get no secrets and no network.
+
+use crate::support::manifests::shop;
+use crate::support::{Hub, Repo, TOKEN, assert_has, assert_lacks};
+
+fn chart(values: &str) -> Repo {
+    let template = shop(Some("FILTER")).replace("\"FILTER\"", "{{ .Values.filter | quote }}");
+    Repo::new([
+        ("apps/Chart.yaml", "apiVersion: v2\nname: apps\nversion: 1.0.0\n"),
+        ("apps/values.yaml", values),
+        ("apps/templates/shop.yaml", &template),
+    ])
+}
+
+#[test]
+fn a_renderer_sees_no_token_and_its_failure_is_listed() {
+    let repo = chart("filter: regexp:^main-\n");
+    repo.fake_program(
+        "helm",
+        &format!("export -p >{}/seen; echo 'Error: out of cheese' >&2; exit 1", repo.home.display()),
+    );
+    let run = repo.alone("check --offline").env("GITHUB_TOKEN", TOKEN).env("ANY_SECRET", TOKEN).json();
+    assert_has(&repo.read("../seen"), "PATH");
+    assert_lacks(&repo.read("../seen"), TOKEN);
+    assert_eq!(run.code, 3);
+    assert_has(&run.rows("unresolved", "reason")[0], "out of cheese");
+}
+
+#[test]
+fn only_what_can_hold_settings_is_rendered() {
+    let repo = Repo::new([
+        ("shop.yaml", shop(Some("regexp:^main-")).as_str()),
+        ("db/Chart.yaml", "apiVersion: v2\nname: db\nversion: 1.0.0\n"),
+        ("db/templates/service.yaml", "kind: Service\nmetadata: {name: {{ .Release.Name }}}\n"),
+    ]);
+    repo.fake_program("helm", "exit 1");
+    assert_eq!(repo.alone("check --offline").run().code, 0);
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn a_change_to_a_values_file_is_a_change_to_the_application() {
+    let repo = chart("filter: regexp:^main-\n");
+    repo.lend("helm");
+    repo.write("apps/values.yaml", "# Only main.\nfilter: ^main-\n");
+    let run = repo.alone("check --offline --base main").json();
+    assert_eq!(run.rows("findings", "rule file line new"), ["invalid-allow-tags apps/values.yaml 2 true"]);
+}
+
+#[test]
+#[ignore = "needs kustomize"]
+fn a_remote_base_is_fetched_only_when_asked() {
+    let hub = Hub::web(&["main-1a1a1a1"]);
+    let remote = shop(None).replace("name: shop", "name: remote").replace("AIU", crate::support::manifests::PREFIX);
+    hub.refuse("/remote.yaml", crate::support::http::Reply::bytes(200, remote));
+    let kustomization = format!("resources: [shop.yaml, '{}/remote.yaml']\nnamePrefix: eu-\n", hub.registry_url);
+    let repo = Repo::new([("apps/kustomization.yaml", kustomization), ("apps/shop.yaml", shop(Some("regexp:^main-")))]);
+    repo.lend("kustomize");
+    let run = repo.alone("check --offline").json();
+    assert_eq!((run.code, hub.requests("").len()), (3, 0), "{}", run.stdout);
+    assert_eq!(
+        repo.alone("check --offline --allow-remote").json().rows("images", "application"),
+        ["eu-remote", "eu-shop"]
+    );
+}
+
+#[test]
+#[ignore = "needs kustomize"]
+fn an_overlay_cannot_read_outside_the_repository() {
+    let repo = Repo::new([
+        ("apps/kustomization.yaml", "resources: [shop.yaml, link.yaml]\nnamePrefix: eu-\n"),
+        ("apps/shop.yaml", &shop(None)),
+    ]);
+    repo.lend("kustomize");
+    repo.write("../outside.yaml", &shop(None).replace("name: shop", "name: private"));
+    std::os::unix::fs::symlink(repo.home.join("outside.yaml"), repo.root.join("apps/link.yaml")).unwrap();
+    let run = repo.alone("check --offline").json();
+    assert_lacks(&run.stdout, "private");
+    assert!(!run.list("unresolved").is_empty());
+}

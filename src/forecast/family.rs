@@ -112,8 +112,9 @@ impl Family {
         {
             let mut name = String::new();
             parts.expand(&family.name, &mut name);
+            let is_stamped = tag.replacen(&name, "", 1).contains(|c: char| c.is_ascii_digit());
             return Self {
-                moves: Self::of(tag, &[]).moves,
+                moves: !is_stamped && Self::of(tag, &[]).moves,
                 ..Self::new(name, if family.branch { Kind::Branch } else { Kind::Series })
             };
         }
@@ -170,7 +171,10 @@ impl Family {
             false if name.len() > 1 && COUNTER.is_match(name) => {
                 Self::new(name.trim_end_matches(|c: char| c.is_ascii_digit()), Kind::Series)
             }
-            false => Self { moves: true, ..Self::new(name, Kind::Branch) },
+            false => match lower.trim_end_matches(|c: char| c.is_ascii_digit()) {
+                word if word != lower && TRUNKS.contains(&word) => Self::new(word, Kind::Branch),
+                _ => Self { moves: true, ..Self::new(name, Kind::Branch) },
+            },
         }
     }
 }
@@ -227,7 +231,7 @@ mod tests {
             (
                 "main",
                 Kind::Branch,
-                "main main-32e4b43 main-412 main-20260820-32e4b43 main-1234567 main_32e4b43 main-latest",
+                "main main-32e4b43 main-412 main412 main-20260820-32e4b43 main-1234567 main_32e4b43 main-latest",
             ),
             (
                 "main",

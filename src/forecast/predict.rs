@@ -141,6 +141,9 @@ impl Predictor<'_> {
             return Advice::default();
         }
         let mut advice = suggest::propose(job.entry, job.policy.as_ref(), self.siblings, self.inventory);
+        if self.package.is_metered && selector.needs_builds() && self.view.tags.len() > METERED_BUDGET {
+            return advice;
+        }
         let simulations = advice.options.iter_mut().map(async |option| {
             option.pick = self.side_pick(&selector.with_filter(Filter::parse(&option.filter))).await;
         });

@@ -48,7 +48,7 @@ pub fn better_filter(subject: &Subject<'_>) -> String {
                 || "that may deploy".to_owned(),
                 |policy| format!("from {}", series(policy.branches.iter().map(code), "or")),
             );
-            format!("{verb} a filter{place} that only tags {wanted} match, such as {example}.")
+            format!("{verb} a filter{place} that admits only tags {wanted}, such as {example}.")
         }
     }
 }

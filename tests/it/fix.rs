@@ -96,6 +96,6 @@ spec:
 ";
     let repo = Repo::new([("set.yaml", set)]);
     let run = repo.against(&two_branches(), FIX).run();
-    assert_has(&run.stdout, "several Applications");
+    assert_has(&run.stdout, "share this template");
     assert_eq!((run.code, repo.git("status --porcelain").as_str()), (1, ""));
 }

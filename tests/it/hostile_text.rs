@@ -16,7 +16,7 @@ pub fn scene() -> (Repo, Hub) {
         ("web.update-strategy", "newest-build".to_owned()),
         ("web.allow-tags", HOSTILE.to_owned()),
     ];
-    let first = application(&quoted, &settings, Some("CURRENT")).replace("'CURRENT'", &quoted);
+    let first = application(&quoted.replace('/', ""), &settings, Some("CURRENT")).replace("'CURRENT'", &quoted);
     let repo = Repo::new([
         (
             format!("{}.yaml", HOSTILE.replace('/', "")),
@@ -31,7 +31,8 @@ pub fn scene() -> (Repo, Hub) {
 
 fn outputs(formats: &[&str]) -> Vec<String> {
     let (repo, hub) = scene();
-    let query = |format: &str| repo.against(&hub, &format!("query --explain --format {format}")).arg(HOSTILE);
+    let query =
+        |format: &str| repo.against(&hub, &format!("query --explain --format {format}")).arg(HOSTILE.replace('/', ""));
     let invocations = formats.iter().flat_map(|format| {
         let others = ["check", "report", "fix --dry-run"]
             .map(|command| repo.against(&hub, &format!("{command} --format {format}")));

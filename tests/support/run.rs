@@ -76,6 +76,7 @@ impl<'a> Invocation<'a> {
     }
 }
 
+#[derive(Default)]
 pub struct Run {
     pub code: i32,
     pub stdout: String,

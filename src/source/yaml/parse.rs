@@ -79,7 +79,15 @@ impl<'a> Builder<'a> {
     }
 
     fn next(&mut self) -> Result<Option<(Event<'a>, Span)>, SyntaxError> {
-        self.events.next().transpose().map_err(|error: ScanError| self.error(error.marker(), error.info()))
+        self.events.next().transpose().map_err(|error: ScanError| match error.info() {
+            // The parser looks ahead through brackets, so it can meet its own limit before we meet ours.
+            cause if cause.contains("recursion limit") => self.too_deep(error.marker()),
+            cause => self.error(error.marker(), cause),
+        })
+    }
+
+    fn too_deep(&self, at: &Marker) -> SyntaxError {
+        self.limit(at, format!("nesting passes {DEEPEST_NESTING} levels"))
     }
 
     fn location(&self, start: &Marker) -> Location {
@@ -95,9 +103,8 @@ impl<'a> Builder<'a> {
     }
 
     fn node(&mut self, event: Event<'a>, span: Span, depth: usize) -> Result<Measured, SyntaxError> {
-        let too_deep = |builder: &Self| builder.limit(&span.start, format!("nesting passes {DEEPEST_NESTING} levels"));
         if depth > DEEPEST_NESTING {
-            return Err(too_deep(self));
+            return Err(self.too_deep(&span.start));
         }
         let mut at = self.location(&span.start);
         at.width = (span.start.line() == span.end.line()).then(|| span.end.col().saturating_sub(span.start.col()));
@@ -113,7 +120,7 @@ impl<'a> Builder<'a> {
                     return Err(self.limit(&span.start, format!("aliases expand past {MOST_ALIASED_NODES} nodes")));
                 }
                 if depth + target.height > DEEPEST_NESTING {
-                    return Err(too_deep(self));
+                    return Err(self.too_deep(&span.start));
                 }
                 built = Measured { node: Node { value: target.node.value, ..built.node }, ..target };
             }

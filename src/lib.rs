@@ -11,6 +11,9 @@ mod discovery;
 mod disk;
 mod fix;
 mod forecast;
+#[cfg(any(test, fuzzing))]
+#[doc(hidden)]
+pub mod fuzz;
 mod github;
 mod net;
 mod output;

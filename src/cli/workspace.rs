@@ -23,8 +23,13 @@ pub struct Workspace {
     pub tree: Tree,
     pub config: Config,
     pub request: Request,
-    /// The configuration's path in the repository, unless it is kept elsewhere.
-    config_path: Option<String>,
+    config_place: ConfigPlace,
+}
+
+enum ConfigPlace {
+    Default,
+    Inside(String),
+    Outside(PathBuf),
 }
 
 /// Resolves links in the folder but not in the last part, which may be one that we must not follow.
@@ -85,8 +90,12 @@ impl Workspace {
         request.piped = piped.iter().map(|(name, _)| name.clone()).collect();
         let mut tree = Tree::working(&root, git.as_ref(), &request.paths);
         tree.overlay.extend(piped);
-        let (config, config_path) = configuration(&tree, shared)?;
-        Ok(Self { git, tree, config, request, config_path })
+        let config_place = match shared.config.as_ref().map(|path| place(&tree, path)).transpose()? {
+            None => ConfigPlace::Default,
+            Some(place) => place.map_or_else(ConfigPlace::Outside, ConfigPlace::Inside),
+        };
+        let config = Config { file: config_place.read(&tree, &request)?, flags: flags(&tree, shared)? };
+        Ok(Self { git, tree, config, request, config_place })
     }
 
     pub fn discover(&self) -> Discovery {
@@ -96,7 +105,10 @@ impl Workspace {
     /// The same paths at another commit, under the configuration that it had.
     pub fn discover_at(&self, git: &Git, commit: &str) -> Result<(Config, Discovery)> {
         let tree = Tree::at(git, commit)?;
-        let then = self.config_path.as_deref().and_then(|path| config_in(&tree, path).ok());
+        let then = match self.config_place {
+            ConfigPlace::Outside(_) => None,
+            _ => self.config_place.read(&tree, &self.request).ok(),
+        };
         let config =
             Config { file: then.unwrap_or_else(|| self.config.file.clone()), flags: self.config.flags.clone() };
         // An entry may have been moved into the paths from anywhere, so the base is read whole.
@@ -138,22 +150,32 @@ fn config_in(tree: &Tree, path: &str) -> Result<ConfigFile> {
     }
 }
 
-fn configuration(tree: &Tree, shared: &Shared) -> Result<(Config, Option<String>)> {
-    let place = |path: &PathBuf| absolute(path).map(|path| relative(&tree.root, &path).ok_or(path));
-    let (file, config_path) =
-        match shared.config.as_ref().map(place).transpose()?.unwrap_or(Ok(config::FILE_NAME.to_owned())) {
-            Ok(inside) => (config_in(tree, &inside)?, Some(inside)),
-            Err(outside) => {
-                let bytes =
-                    std::fs::read(&outside).with_context(|| format!("could not read `{}`", outside.display()))?;
-                (ConfigFile::parse(&outside.display().to_string(), &encoding::text(&bytes), &rules::ids())?, None)
+impl ConfigPlace {
+    fn read(&self, tree: &Tree, request: &Request) -> Result<ConfigFile> {
+        match (self, request.paths.as_slice()) {
+            (Self::Default, [folder]) if !tree.is_file(config::FILE_NAME) && tree.is_folder(folder) => {
+                config_in(tree, &paths::child(folder, config::FILE_NAME))
             }
-        };
-    let state = |path| Ok(place(path)?.unwrap_or_else(|outside| outside.display().to_string()));
-    let flags = Flags {
+            (Self::Default, _) => config_in(tree, config::FILE_NAME),
+            (Self::Inside(path), _) => config_in(tree, path),
+            (Self::Outside(path), _) => {
+                let bytes = std::fs::read(path).with_context(|| format!("could not read `{}`", path.display()))?;
+                ConfigFile::parse(&path.display().to_string(), &encoding::text(&bytes), &rules::ids())
+            }
+        }
+    }
+}
+
+/// The path within the repository, or else the absolute one.
+fn place(tree: &Tree, path: &Path) -> Result<Result<String, PathBuf>> {
+    absolute(path).map(|path| relative(&tree.root, &path).ok_or(path))
+}
+
+fn flags(tree: &Tree, shared: &Shared) -> Result<Flags> {
+    let state = |path: &PathBuf| Ok(place(tree, path)?.unwrap_or_else(|outside| outside.display().to_string()));
+    Ok(Flags {
         controller_version: shared.controller_version,
         deploy_branches: shared.deploy_branch.clone(),
         rollback_states: shared.rollback_state.iter().map(state).collect::<Result<_>>()?,
-    };
-    Ok((Config { file, flags }, config_path))
+    })
 }

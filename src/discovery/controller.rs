@@ -14,6 +14,8 @@ use crate::source::{Location, paths};
 use crate::updater::controller::{Basis, Controller, Release};
 
 const NAME: &str = "argocd-image-updater";
+/// A version in a program's source is more often a test's than an installation's.
+const PROGRAMS: [&str; 9] = ["rs", "go", "py", "js", "ts", "java", "kt", "rb", "cs"];
 
 /// An image reference, a release's manifests, or a remote base at a tag.
 static PINNED: LazyLock<Regex> = LazyLock::new(|| {
@@ -44,7 +46,8 @@ impl Sightings {
         let names_it = |text: &str| {
             text.match_indices(NAME).any(|(start, _)| !text[start + NAME.len()..].starts_with(".argoproj"))
         };
-        for file in context.files.all().filter(|file| names_it(&file.text)) {
+        let is_program = |file: &File| PROGRAMS.contains(&paths::extension(&file.path).as_str());
+        for file in context.files.all().filter(|file| names_it(&file.text) && !is_program(file)) {
             sightings.in_text(file);
             file.documents().iter().for_each(|document| sightings.in_tree(context, document));
         }

@@ -8,8 +8,7 @@ use super::regexp::Regexp;
 use super::semver::{Library, Version};
 
 fn recorded() -> Value {
-    let path =
-        std::env::var("GO_PATTERNS").unwrap_or(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/patterns.json").into());
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/patterns.json");
     serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap()
 }
 

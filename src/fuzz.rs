@@ -19,7 +19,7 @@ use crate::updater::go::glob::Glob;
 use crate::updater::go::range::Range;
 use crate::updater::go::regexp::Regexp;
 use crate::updater::go::semver::{Library, Version};
-use crate::updater::image::{self, Listed};
+use crate::updater::image_list::{self, Listed};
 use crate::updater::resolve::Known;
 use crate::updater::settings::{Settings, WriteBack};
 
@@ -31,7 +31,8 @@ fn pattern_and_text(input: &str) -> (&str, &str) {
 /// No name can make a request leave its repository's path.
 pub fn image_list(input: &str) {
     for release in [Release::OLDEST, Release::NEWEST] {
-        for repository in image::parse_list(input, release.behaviour()).iter().filter_map(|one| one.image.repository())
+        for repository in
+            image_list::parse_list(input, release.behaviour()).iter().filter_map(|one| one.image.repository())
         {
             let path = format!("/v2/{}/tags/list", repository.path);
             if let Ok(url) = url::Url::parse(&format!("https://{}{path}", repository.host)) {

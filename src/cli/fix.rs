@@ -1,4 +1,3 @@
-use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
@@ -6,21 +5,19 @@ use clap::Args;
 
 use super::analysis::Analysis;
 use super::options::{FailOn, Format, Shared};
+use super::repair::{analyse, repair};
 use super::session::Session;
 use super::terminal;
 use super::workspace::Workspace;
 use crate::config::Level;
 use crate::disk;
-use crate::fix::{self, Refusals, Trial, edit};
+use crate::fix::{self, Refusals};
 use crate::output::model::Purpose;
 use crate::output::text::fix::{Fixed, render};
-use crate::review::{self, Comparison, Side};
-use crate::rules::{Edit, Finding};
+use crate::review::Comparison;
+use crate::rules::Finding;
 use crate::source::encoding;
 use crate::source::wording::code;
-
-/// One repair can reveal another: a renamed key may hold a filter that lacks its `regexp:`.
-const MOST_ROUNDS: usize = 5;
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -46,25 +43,7 @@ pub fn run(arguments: &Arguments, shared: &Shared) -> Result<u8> {
     let session = Session::new(shared)?;
     let before = analyse(&session, &workspace);
     let mut refusals = Refusals::new();
-    // Each pass that does not settle refuses at least one more fix, so this ends.
-    let after = loop {
-        workspace.tree.overlay.clear();
-        let Some((mut after, applied)) = edit_in_memory(&session, &mut workspace, &before, &mut refusals) else {
-            break None;
-        };
-        let comparison = compare(&workspace, &before, &mut after);
-        let objections = Trial {
-            discovery: &after.discovery,
-            forecasts: &after.forecasts,
-            findings: &after.findings,
-            comparison: &comparison,
-        }
-        .objections(&applied);
-        if objections.is_empty() {
-            break Some((after, comparison));
-        }
-        refusals.extend(objections);
-    };
+    let after = repair(&session, &mut workspace, &before, &mut refusals);
 
     let picks = after.iter().flat_map(|(after, comparison)| changed_picks(&before, after, comparison)).collect();
     let result = after.map_or(before, |(after, _)| after);
@@ -77,74 +56,6 @@ pub fn run(arguments: &Arguments, shared: &Shared) -> Result<u8> {
     outcome.findings.iter_mut().for_each(|finding| finding.is_new = true);
     outcome.unresolved.iter_mut().for_each(|item| item.is_new = true);
     Ok(outcome.exit_code())
-}
-
-fn analyse(session: &Session<'_>, workspace: &Workspace) -> Analysis {
-    Analysis::new(session, &workspace.config, workspace.discover(), &session.options(&workspace.config))
-}
-
-/// Applies fixes to the tree's overlay until none is left. `None` if there was none to apply.
-fn edit_in_memory(
-    session: &Session<'_>,
-    workspace: &mut Workspace,
-    before: &Analysis,
-    refusals: &mut Refusals,
-) -> Option<(Analysis, Vec<Finding>)> {
-    let mut latest: Option<Analysis> = None;
-    let mut applied: Vec<Finding> = Vec::new();
-    for _ in 0..MOST_ROUNDS {
-        let state = latest.as_ref().unwrap_or(before);
-        let tried: HashSet<_> = applied.iter().map(fix::identity).collect();
-        let untried: Vec<Finding> =
-            state.findings.iter().filter(|finding| !tried.contains(&fix::identity(finding))).cloned().collect();
-        let planned = fix::plan(&untried, &state.discovery, refusals);
-        if planned.is_empty() {
-            break;
-        }
-        let refused = apply(workspace, planned.iter().map(|(_, edit)| *edit));
-        let applied_before = applied.len();
-        for (finding, edit) in planned {
-            match refused.iter().find(|(refused, _)| *refused == edit) {
-                Some((_, reason)) => drop(refusals.insert(fix::identity(finding), (*reason).to_owned())),
-                None => applied.push(finding.clone()),
-            }
-        }
-        if applied.len() > applied_before {
-            latest = Some(analyse(session, workspace));
-        }
-    }
-    Some((latest?, applied))
-}
-
-/// The edits that could not be made, and why.
-fn apply<'a>(workspace: &mut Workspace, edits: impl Iterator<Item = &'a Edit>) -> Vec<(&'a Edit, &'static str)> {
-    let mut by_file: BTreeMap<&str, Vec<&Edit>> = BTreeMap::new();
-    let mut seen = HashSet::new();
-    edits.filter(|edit| seen.insert(*edit)).for_each(|edit| by_file.entry(&edit.at().file).or_default().push(edit));
-    let mut refused = Vec::new();
-    for (file, edits) in by_file {
-        let Ok(bytes) = workspace.tree.read(file) else {
-            refused.extend(edits.into_iter().map(|edit| (edit, "the file cannot be read")));
-            continue;
-        };
-        let (edited, reasons) = edit::apply(file, &bytes, &edits);
-        refused.extend(edits.into_iter().zip(reasons).filter_map(|(edit, reason)| Some((edit, reason?))));
-        if edited != bytes {
-            workspace.tree.overlay.insert(file.to_owned(), edited);
-        }
-    }
-    refused
-}
-
-fn compare(workspace: &Workspace, before: &Analysis, after: &mut Analysis) -> Comparison {
-    let config = &workspace.config;
-    let comparison =
-        review::compare(Side { discovery: &before.discovery, config }, Side { discovery: &after.discovery, config });
-    review::mark_old_findings(&mut after.findings, &before.findings, &comparison);
-    for item in &mut after.discovery.unresolved {
-        item.is_new = !before.discovery.unresolved.iter().any(|known| known.at.file == item.at.file);
-    }
-    comparison
 }
 
 fn changed_picks(

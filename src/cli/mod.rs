@@ -6,6 +6,7 @@ mod explain;
 mod fix;
 mod options;
 mod query;
+mod repair;
 mod report;
 mod session;
 mod snapshot;

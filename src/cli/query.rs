@@ -19,7 +19,8 @@ use crate::updater::application::Application;
 use crate::updater::controller::Release;
 use crate::updater::entry::{Current, Entry, Tracked};
 use crate::updater::go::glob::Glob;
-use crate::updater::image::{Image, Listed, names_host};
+use crate::updater::image::{Image, names_host};
+use crate::updater::image_list::Listed;
 use crate::updater::settings::{Settings, WriteBack};
 
 #[derive(Args)]

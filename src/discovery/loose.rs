@@ -32,7 +32,10 @@ fn has_bare_action(line: &str) -> bool {
 
 pub fn read_literally(file: &File, provenance: &Provenance, found: &mut Found) {
     let provenance = Provenance { rendered: true, ..provenance.clone() };
-    literal::manifests(&file.path, &file.text).iter().for_each(|manifest| found.add(manifest, &provenance));
+    // A heredoc needs its dollars escaped, and a filter ends in one.
+    literal::manifests(&file.path, &file.text.replace("\\$", "$"))
+        .iter()
+        .for_each(|manifest| found.add(manifest, &provenance));
 }
 
 /// The settings in a file that its plain manifests do not account for.

@@ -4,6 +4,7 @@ pub mod appset;
 mod controller;
 mod deployed;
 mod found;
+mod gather;
 pub mod git;
 mod home;
 pub mod literal;
@@ -14,23 +15,22 @@ mod rollback;
 mod scan;
 pub mod tree;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 pub use found::Unresolved;
-use found::{Found, Kind, Manifest};
+use found::{Kind, Manifest};
 pub use home::Home;
 use rayon::prelude::*;
 pub use rollback::SavedTag;
 use scan::Files;
 use tree::Tree;
 
-use self::render::helm::Charts;
 use crate::config::Config;
 use crate::source::yaml::{self, Node};
 use crate::source::{Texts, paths};
-use crate::updater::application::{Application, Provenance};
+use crate::updater::application::Application;
 use crate::updater::entry::Entry;
 use crate::updater::remark::Remark;
 use crate::updater::resolve::{self, Known, Resolution};
@@ -92,7 +92,7 @@ pub fn discover(tree: &Tree, config: &Config, request: &Request) -> Discovery {
     let context = Context { tree, config, files: &files, home, allows_remote: request.allows_remote, has_resources };
 
     let mut remarks = Vec::new();
-    let mut found = gather(&context, request, &mut remarks);
+    let mut found = gather::gather(&context, request, &mut remarks);
     let sightings = controller::Sightings::gather(&context, &found);
     let is_requested = |file: &str| named.iter().any(|path| paths::is_within(file, path));
     let application_count = found.applications().filter(|manifest| is_requested(&manifest.node.at.file)).count();
@@ -129,80 +129,15 @@ pub fn discover(tree: &Tree, config: &Config, request: &Request) -> Discovery {
     discovery
 }
 
-/// Every Application and ImageUpdater, from whichever source, and what could not be expanded.
-fn gather(context: &Context<'_>, request: &Request, remarks: &mut Vec<Remark>) -> Found {
-    let plain = Provenance::default();
-    let mut found = Found::default();
-    // Piped manifests are the rendered form of the repository, so reading both would count everything twice.
-    if request.paths.is_empty() {
-        for file in request.piped.iter().filter_map(|name| context.files.get(name)) {
-            loose::read_plain(file, &plain, &mut found);
-            loose::read_rest(file, &mut found, remarks);
-        }
-        appset::expand_all(context, &mut found);
-        return with_placeholders_punched(found);
-    }
-    let charts = Charts::find(context);
-    let (overlays, built) = render::kustomize::render(context);
-    found.absorb(overlays);
-    found.consumed.extend(charts.templates());
-    for file in context.files.all().filter(|file| !built.contains(&file.path)) {
-        if !found.consumed.contains(&file.path) {
-            loose::read_plain(file, &plain, &mut found);
-        }
-    }
-    appset::expand_all(context, &mut found);
-    found.absorb(charts.render(&found));
-
-    let mut rest = Found::default();
-    for file in context.files.all().filter(|file| !found.consumed.contains(&file.path)) {
-        loose::read_rest(file, &mut rest, remarks);
-    }
-    for manifest in found.applications() {
-        let sources = manifest.node.items_at("spec.sources").iter().chain(manifest.node.get("spec.source"));
-        sources
-            .filter(|source| markers::settings_in(source).is_some() && !charts.renders(source))
-            .for_each(|source| loose::read_nested(source, &mut rest));
-    }
-    found.leftovers.iter().for_each(|node| loose::read_nested(node, &mut rest));
-    appset::expand_all(context, &mut rest);
-    found.absorb(rest);
-    with_placeholders_punched(found)
-}
-
-fn with_placeholders_punched(mut found: Found) -> Found {
-    found.unresolved.extend(found.manifests.iter_mut().filter_map(loose::punch_placeholders));
-    found
-}
-
 fn resolve_all(manifests: Vec<Manifest>, known: impl Fn(&Application) -> Known) -> Resolution {
     let (mut applications, mut resources) = (Vec::new(), Vec::new());
-    for Manifest { kind, node, provenance } in without_repeats(manifests) {
+    for Manifest { kind, node, provenance } in gather::without_repeats(manifests) {
         match kind {
             Kind::ImageUpdater => resources.push(Arc::new(Resource::read(&node, provenance))),
             _ => applications.push(Arc::new(Application::read(&node, provenance))),
         }
     }
     resolve::resolve(&applications, &resources, known)
-}
-
-/// Several overlays or values files can render the very same manifest.
-fn without_repeats(manifests: Vec<Manifest>) -> Vec<Manifest> {
-    let mut by_place: HashMap<_, Vec<usize>> = HashMap::new();
-    let mut kept: Vec<Manifest> = Vec::with_capacity(manifests.len());
-    for manifest in manifests {
-        let twins = by_place
-            .entry((manifest.node.at.file.clone(), manifest.node.text_at("metadata.name").map(str::to_owned)))
-            .or_default();
-        match twins.iter().find(|twin| kept[**twin].node.to_json() == manifest.node.to_json()) {
-            Some(twin) => kept[*twin].provenance.inputs.extend(manifest.provenance.inputs),
-            None => {
-                twins.push(kept.len());
-                kept.push(manifest);
-            }
-        }
-    }
-    kept
 }
 
 /// One item for each place, in file order, with a fingerprint of everything that it depends on.

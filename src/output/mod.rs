@@ -1,6 +1,7 @@
 //! Every format, from one result model. Text from manifests, tags and replies stays text in each.
 
 pub mod annotation;
+mod answer;
 pub mod escape;
 pub mod explain;
 pub mod html;

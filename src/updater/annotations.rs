@@ -4,7 +4,7 @@ use super::GROUP;
 use super::application::Application;
 use super::controller::Behaviour;
 use super::entry::Tracked;
-use super::image::{self, Listed};
+use super::image_list::{self, Listed};
 use super::remark::Kind;
 use super::settings::{Settings, Target, WriteBack};
 use crate::source::wording::{code, nearest};
@@ -45,7 +45,7 @@ impl<'a> Annotations<'a> {
     pub fn of(application: &'a Application, behaviour: Behaviour) -> Self {
         let mut annotations = Self { application, behaviour, listed: Vec::new() };
         if let Some(list) = annotations.raw(IMAGE_LIST) {
-            annotations.listed = image::parse_list(&list.value, behaviour);
+            annotations.listed = image_list::parse_list(&list.value, behaviour);
         }
         annotations
     }

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::application::{Application, Provenance, SourceType};
 use super::controller::Controller;
-use super::image::{Image, Listed};
+use super::image::Image;
+use super::image_list::Listed;
 use super::resource::Resource;
 use super::select::Selector;
 use super::settings::{Filter, Settings, Strategy, Target, WriteBack};

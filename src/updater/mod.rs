@@ -7,6 +7,7 @@ pub mod controller;
 pub mod entry;
 pub mod go;
 pub mod image;
+pub mod image_list;
 pub mod labels;
 pub mod remark;
 pub mod resolve;

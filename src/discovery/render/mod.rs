@@ -1,6 +1,5 @@
 //! Helm charts and Kustomize overlays, rendered by their own programs on a copy of just the files they need.
 
-mod chart;
 pub mod helm;
 pub mod kustomize;
 mod sandbox;

@@ -8,6 +8,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, bail};
 use wait_timeout::ChildExt;
 
+use crate::discovery::found::PIPE_ADVICE;
 use crate::disk::Scratch;
 use crate::source::encoding;
 use crate::source::wording::code;
@@ -87,5 +88,13 @@ pub fn parse_output(output: &str) -> Result<Vec<Node>> {
     match parsed.errors.first() {
         Some(error) => bail!("its output is not valid YAML ({})", code(&error.cause)),
         None => Ok(parsed.documents),
+    }
+}
+
+/// The way out of a failed run.
+pub fn remedy(cause: &str) -> String {
+    match cause.ends_with("is not installed") {
+        true => "Install it, or pipe the rendered manifests to `would-deploy check -`.".to_owned(),
+        false => PIPE_ADVICE.to_owned(),
     }
 }

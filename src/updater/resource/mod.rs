@@ -8,7 +8,7 @@ use super::application::{self, Application, Provenance};
 use super::controller::Behaviour;
 use super::entry::Tracked;
 use super::go::glob::Glob;
-use super::image::Listed;
+use super::image_list::Listed;
 use super::labels;
 use super::settings::{Settings, Strategy, Target, WriteBack};
 use crate::source::yaml::{Field, Node};

@@ -1,14 +1,28 @@
 //! A Helm chart in the repository, with the charts that it depends on.
 
-use anyhow::Result;
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
-use super::sandbox::Sandbox;
+use anyhow::Result;
+use regex::Regex;
+
+use crate::discovery::render::sandbox::Sandbox;
 use crate::discovery::scan::{CHART_NAME, File};
 use crate::discovery::{Context, markers};
+use crate::source::wording::pattern;
 use crate::source::yaml::Node;
-use crate::source::{encoding, paths};
+use crate::source::{encoding, hole, paths};
 
 const DEEPEST_DEPENDENCY: usize = 4;
+
+static HELPER: LazyLock<Regex> = LazyLock::new(|| pattern(r#"\b(include|template|define)\s+"([\w./-]+)""#));
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Extent {
+    Whole,
+    /// Just the helpers and the templates that mention Argo CD or the updater.
+    Relevant,
+}
 
 #[derive(Debug)]
 pub struct Chart {
@@ -103,9 +117,14 @@ impl Chart {
     }
 
     /// Copies the chart to `target`. Unless they are to be downloaded, absent dependencies are struck out.
-    pub fn stage(&self, context: &Context<'_>, sandbox: &Sandbox, target: &str) -> Result<()> {
+    pub fn stage(&self, context: &Context<'_>, sandbox: &Sandbox, target: &str, extent: Extent) -> Result<()> {
         for file in context.tree.files_under(&self.folder) {
             let below = file.strip_prefix(&self.folder).unwrap_or(&file).trim_start_matches('/');
+            let is_template =
+                below.split('/').any(|folder| folder == "templates") && !paths::name(below).starts_with('_');
+            if extent == Extent::Relevant && is_template && context.files.get(&file).is_none() {
+                continue;
+            }
             // A schema can refer to URLs, and never changes the output.
             if paths::name(below) == "values.schema.json" || below == "Chart.lock" {
                 continue;
@@ -133,7 +152,23 @@ impl Chart {
         sandbox.put(&format!("{target}/{CHART_NAME}"), metadata.to_string().as_bytes())?;
         self.linked
             .iter()
-            .try_for_each(|(name, linked)| linked.stage(context, sandbox, &format!("{target}/charts/{name}")))
+            .try_for_each(|(name, linked)| linked.stage(context, sandbox, &format!("{target}/charts/{name}"), extent))
+    }
+
+    /// Definitions for the helpers that only an absent dependency can have. Labels are left out; the rest give holes.
+    pub fn absent_helpers(&self, context: &Context<'_>) -> String {
+        let (mut used, mut defined) = (BTreeSet::new(), BTreeSet::new());
+        let files = context.tree.files_under(&self.folder).into_iter().filter(|file| file.contains("templates/"));
+        for text in files.filter(|_| self.has_absent_dependencies()).filter_map(|file| context.tree.text(&file).ok()) {
+            for helper in HELPER.captures_iter(&text) {
+                if &helper[1] == "define" { &mut defined } else { &mut used }.insert(helper[2].to_owned());
+            }
+        }
+        let definition = |name: &String| {
+            let body = if name.to_lowercase().contains("labels") { String::new() } else { hole::for_action(name) };
+            format!(r#"{{{{ define "{name}" }}}}{body}{{{{ end }}}}"#)
+        };
+        used.difference(&defined).map(definition).collect()
     }
 
     /// The repository file behind a path that Helm prints after `# Source:`.

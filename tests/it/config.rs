@@ -27,12 +27,25 @@ fn the_controller_version_is_stated_detected_or_assumed() {
         let run = repo.alone(&format!("check --offline {flags}")).json();
         ["version", "basis"].map(|field| run.image("shop/web")["controller"][field].as_str().unwrap().to_owned())
     };
+    repo.write("tools/main.go", "const old = \"quay.io/argoprojlabs/argocd-image-updater:v0.13.0\"\n");
     assert_eq!(version(""), ["0.18.0", "assumed"]);
     repo.write("updater.yaml", "kind: Deployment\nimage: quay.io/argoprojlabs/argocd-image-updater:v0.15.2\n");
     assert_eq!(version(""), ["0.15.2", "detected"]);
     repo.write("would-deploy.toml", "controller-version = '0.16.0'");
     assert_eq!(version(""), ["0.16.0", "stated"]);
     assert_eq!(version("--controller-version 0.14.0"), ["0.14.0", "stated"]);
+}
+
+#[test]
+fn a_checked_folder_may_bring_its_own_configuration_unless_the_root_has_one() {
+    let repo = Repo::new([
+        ("team/shop.yaml", shop(None)),
+        ("team/would-deploy.toml", "rules.missing-allow-tags = 'notice'".into()),
+    ]);
+    let level = || repo.alone("check --offline team").json().rows("findings", "severity");
+    assert_eq!(level(), ["notice"]);
+    repo.write("would-deploy.toml", "");
+    assert_eq!(level(), ["error"]);
 }
 
 #[test]

@@ -24,4 +24,5 @@ mod report;
 mod rollback;
 mod sarif;
 mod search;
+mod sets;
 mod stored;

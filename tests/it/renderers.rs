@@ -78,3 +78,35 @@ fn an_overlay_cannot_read_outside_the_repository() {
     assert_lacks(&run.stdout, "private");
     assert!(!run.list("unresolved").is_empty());
 }
+
+#[test]
+#[ignore = "needs helm"]
+fn a_chart_that_fails_elsewhere_is_still_checked_and_is_listed() {
+    let needs_a_secret = chart("filter: ^main-\n");
+    needs_a_secret.write("apps/templates/secret.yaml", "data: {{ required \"a password\" .Values.password }}\n");
+    let needs_a_library = chart("filter: ^main-\n");
+    let dependency = "dependencies: [{name: common, version: 1.0.0, repository: 'http://127.0.0.1:1'}]\n";
+    needs_a_library.write("apps/Chart.yaml", &(needs_a_library.read("apps/Chart.yaml") + dependency));
+    let labelled = "  labels: {{- include \"common.labels\" . | nindent 4 }}\n  annotations:";
+    let template = needs_a_library.read("apps/templates/shop.yaml").replace("  annotations:", labelled);
+    needs_a_library.write("apps/templates/shop.yaml", &template);
+    for repo in [needs_a_secret, needs_a_library] {
+        repo.lend("helm");
+        let run = repo.alone("check --offline").json();
+        assert_eq!(run.rows("findings", "rule file line"), ["invalid-allow-tags apps/values.yaml 1"]);
+        assert_has(&run.rows("unresolved", "reason")[0], "rendered only in part");
+    }
+}
+
+#[test]
+#[ignore = "needs kustomize"]
+fn argo_cds_own_install_manifests_need_no_fetching() {
+    let unresolved = |base: &str| {
+        let kustomization = format!("resources: [shop.yaml, '{base}']\nnamePrefix: eu-\n");
+        let repo = Repo::new([("kustomization.yaml", kustomization), ("shop.yaml", shop(Some("regexp:^main-")))]);
+        repo.lend("kustomize");
+        repo.alone("check --offline").json().list("unresolved").len()
+    };
+    assert_eq!(unresolved("https://raw.githubusercontent.com/argoproj/argo-cd/v2.13.0/manifests/install.yaml"), 0);
+    assert_eq!(unresolved("https://raw.githubusercontent.com/acme/apps/main/all.yaml"), 1);
+}

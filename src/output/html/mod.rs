@@ -35,8 +35,7 @@ pub fn render(outcome: &Outcome) -> String {
     let elsewhere: String = report
         .other_findings
         .iter()
-        .copied()
-        .map(finding)
+        .map(|one| finding(one, &one.full_text()))
         .chain(unresolved.map(|text| format!("<p class=\"finding\"><b>Unresolved</b> {}</p>", html_message(&text))))
         .collect();
     let notes: String = outcome
@@ -70,9 +69,17 @@ pub fn render(outcome: &Outcome) -> String {
     )
 }
 
-fn finding(finding: &Finding) -> String {
-    let (level, text) =
-        (finding.level.name(), html_message(&format!("{} ({})", finding.full_text(), code(&finding.at))));
+/// A remedy that clears several findings is given once, with the last of them.
+fn findings(all: &[&Finding]) -> String {
+    let show = |(position, one): (usize, &&Finding)| {
+        let is_repeated = all[position + 1..].iter().any(|later| later.remedy == one.remedy);
+        finding(one, &if is_repeated { one.message.clone() } else { one.full_text() })
+    };
+    all.iter().enumerate().map(show).collect()
+}
+
+fn finding(finding: &Finding, text: &str) -> String {
+    let (level, text) = (finding.level.name(), html_message(&format!("{text} ({})", code(&finding.at))));
     format!("<p class=\"finding {level}\"><b>{level}: {}</b> {text}</p>", finding.rule.id)
 }
 
@@ -99,7 +106,7 @@ fn image(row: &Row<'_>, outcome: &Outcome, is_open: bool) -> String {
         .iter()
         .filter_map(|(label, value)| Some(format!("<dt>{label}</dt><dd>{}</dd>", html_message(value.as_ref()?))))
         .collect();
-    let findings: String = row.findings.iter().copied().map(finding).collect();
+    let findings = findings(&row.findings);
     let timeline =
         row.replay().zip(outcome.period).map(|(replay, period)| charts::timeline(replay, period)).unwrap_or_default();
     let changes = row.replay().filter(|replay| !replay.changes.is_empty()).map(|replay| {
@@ -119,7 +126,7 @@ fn image(row: &Row<'_>, outcome: &Outcome, is_open: bool) -> String {
         row.image.inventory().map(|inventory| charts::bars("All tags", &inventory.families)).unwrap_or_default();
     format!(
         "<details class=\"image {class}\"{}><summary><span class=\"health\">{sign} {}</span><h2>{}</h2><span class=\"pick\">{}</span></summary>\n\
-         {findings}<dl class=\"facts\">{facts}</dl>{timeline}<div class=\"columns\">{}{pushes}{all_tags}</div></details>\n",
+         {timeline}<dl class=\"facts\">{facts}</dl>{findings}<div class=\"columns\">{}{pushes}{all_tags}</div></details>\n",
         if is_open { " open" } else { "" },
         row.health.label(),
         html(&entry.name()),

@@ -41,6 +41,8 @@ pub enum Kind {
 }
 
 impl Kind {
+    pub const NAMES: [&str; 3] = ["Application", "ApplicationSet", "ImageUpdater"];
+
     pub fn of(node: &Node) -> Option<Self> {
         let (kind, group) = match node.text_at("kind")? {
             "Application" => (Self::Application, "argoproj.io"),

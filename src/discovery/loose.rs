@@ -4,7 +4,7 @@ use super::found::{Found, Kind, Manifest, PIPE_ADVICE, Unresolved, objects};
 use super::scan::File;
 use super::{literal, markers};
 use crate::source::hole::{self, ACTION};
-use crate::source::wording::code;
+use crate::source::wording::{code, nearest};
 use crate::source::yaml::Node;
 use crate::source::{Location, paths};
 use crate::updater::annotations::{IMAGE_LIST, short_key};
@@ -54,6 +54,10 @@ pub fn read_rest(file: &File, found: &mut Found, remarks: &mut Vec<Remark>) {
     }
     found.unresolved.extend(syntax_error(file));
     for object in file.documents().iter().flat_map(objects) {
+        if let Some(item) = misspelt_kind(object) {
+            found.unresolved.push(item);
+            continue;
+        }
         let kind = Kind::of(object);
         let annotation = object.fields_at("metadata.annotations").iter().find(|field| short_key(field).is_some());
         match (annotation, object.text_at("kind").filter(|_| object.get("apiVersion").is_some())) {
@@ -70,12 +74,36 @@ pub fn read_rest(file: &File, found: &mut Found, remarks: &mut Vec<Remark>) {
     }
 }
 
+/// An object of Argo's that the cluster would refuse, so that its settings belong to nothing.
+fn misspelt_kind(object: &Node) -> Option<Unresolved> {
+    let written = object.get("kind").filter(|_| Kind::of(object).is_none())?;
+    let is_argos = object.text_at("apiVersion")?.contains("argoproj.io");
+    let (meant, edits) = nearest(written.text()?, Kind::NAMES)?;
+    let has_foreign_letters = !written.text()?.is_ascii();
+    let is_misspelt = is_argos && written.text()? != meant && (edits <= 2 || has_foreign_letters);
+    let reason = format!("there is no kind {}, so this was not read. Did you mean `{meant}`?", code(written.text()?));
+    is_misspelt.then(|| Unresolved::new(&written.at, reason))
+}
+
+/// Text copied from a web page can hold a no-break space, which looks right and is not YAML's.
+fn syntax_remedy(text: &str) -> String {
+    let is_structural = |line: &str| line.trim_start_matches(' ').starts_with('\u{a0}') || line.contains(":\u{a0}");
+    match text.lines().position(is_structural) {
+        Some(index) => format!("Replace the no-break space on line {} with a plain one.", index + 1),
+        None => "Correct the syntax.".to_owned(),
+    }
+}
+
 pub fn syntax_error(file: &File) -> Option<Unresolved> {
     let error = file.yaml.as_ref()?.errors.first()?;
     let reason = match error.is_limit {
         true => format!("the file was refused, because its {}. Simplify or split it.", error.cause),
         false => {
-            format!("invalid YAML ({}) in a file that holds updater settings. Correct the syntax.", code(&error.cause))
+            format!(
+                "invalid YAML ({}) in a file that holds updater settings. {}",
+                code(&error.cause),
+                syntax_remedy(&file.text)
+            )
         }
     };
     Some(Unresolved::new(&error.at, reason))

@@ -43,11 +43,12 @@ fn on_remark(remark: &Remark) -> Option<Raised> {
             Raised::new(at, "These annotations are never read, because there is no `image-list`.".to_owned())
                 .remedy(format!("Add {}.", code(format!("{GROUP}/image-list: alias=registry/name"))))
         }
-        Kind::WrongObject(kind) => {
-            Raised::new(at, format!("These annotations are never read, because they are on a {}.", code(kind)))
-                .remedy("Move them to the Application, or to an ApplicationSet's `spec.template.metadata`.")
-                .detail(kind)
-        }
+        Kind::WrongObject(kind) => Raised::new(
+            at,
+            format!("These annotations are never read, because their object is of kind {}.", code(kind)),
+        )
+        .remedy("Move them to the Application, or to an ApplicationSet's `spec.template.metadata`.")
+        .detail(kind),
         Kind::UnknownWriteBackMethod(method) => {
             Raised::new(at, format!("{} is not a write-back method, so no update is ever written.", code(method)))
                 .remedy("Write `argocd` or `git`.")

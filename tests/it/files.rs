@@ -81,3 +81,17 @@ fn a_link_out_of_the_repository_is_not_followed() {
     std::os::unix::fs::symlink(repo.home.join("outside.yaml"), repo.root.join("link.yaml")).unwrap();
     assert_eq!(repo.alone("check --offline").json().rows("images", "application"), ["shop"]);
 }
+
+#[test]
+fn a_slip_that_hides_a_manifest_is_named() {
+    for (sound, slip, message) in [
+        ("kind: Application", "kind: APPLICATION", "Did you mean `Application`?"),
+        ("kind: Application", "kind: Aplication", "Did you mean `Application`?"),
+        ("kind: Application", "kind: Ａｐｐｌｉｃａｔｉｏｎ", "Did you mean `Application`?"),
+        ("apiVersion: ", "apiVersion:\u{a0}", "no-break space on line 1"),
+    ] {
+        let run = Repo::new([("shop.yaml", shop(None).replace(sound, slip))]).alone("check --offline").json();
+        assert_eq!(run.code, 3, "{slip}");
+        assert_has(&run.rows("unresolved", "reason")[0], message);
+    }
+}

@@ -3,6 +3,7 @@
 use super::model::{Image, Outcome, Verdict};
 use crate::forecast::Pick;
 use crate::forecast::inventory::{Counts, by_size};
+use crate::rules::Finding;
 use crate::source::hole;
 use crate::source::wording::{code, count};
 use crate::updater::entry::Entry;
@@ -85,4 +86,16 @@ pub fn unknown_by_reason(outcome: &Outcome) -> Vec<(&str, Vec<&Image>)> {
         groups.entry(image.forecast.pick.reason().unwrap_or("")).or_default().push(image);
     }
     groups.into_iter().collect()
+}
+
+/// A remedy that clears several findings on one line is given once, with the last of them.
+pub fn with_remedies<'a>(findings: &[&'a Finding]) -> impl Iterator<Item = (&'a Finding, Option<&'a str>)> {
+    findings.iter().enumerate().map(|(position, &finding)| {
+        let is_same = |next: &&Finding| (&next.at, &next.remedy) == (&finding.at, &finding.remedy);
+        (finding, (!findings.get(position + 1).is_some_and(is_same)).then_some(finding.remedy.as_str()))
+    })
+}
+
+pub fn joined(finding: &Finding, remedy: Option<&str>) -> String {
+    remedy.map_or_else(|| finding.message.clone(), |remedy| format!("{} {remedy}", finding.message))
 }

@@ -146,3 +146,18 @@ fn a_merge_group_and_a_checkout_of_the_head_find_their_base_too() {
         assert_eq!(run.rows("findings", "alias new"), ["backend true", "frontend true", "web false"]);
     }
 }
+
+#[test]
+fn among_many_changed_images_only_the_eventful_are_in_view() {
+    let file = |number: usize, filter| {
+        (format!("{number}.yaml"), newest_build(&format!("app{number}"), "ghcr.io/acme/web", filter))
+    };
+    let repo = Repo::new((0..40).map(|number| file(number, Some("regexp:^main-"))));
+    repo.commit((0..40).map(|number| file(number, Some(MAIN_ONLY).filter(|_| number != 27))));
+    let hub = Hub::web(&["main-1a1a1a1", "develop-2b2b2b2"]);
+    let summary = repo.against(&hub, "check --base HEAD~1 --at 2026-08-21 --format markdown").run().stdout;
+    let (in_view, folded) = summary.split_once("<details>").unwrap();
+    assert_eq!(in_view.matches("/web`").count(), 1, "{summary}");
+    assert_has(in_view, "app27/web");
+    assert_has(folded, "39 more images, none with a problem");
+}

@@ -32,10 +32,7 @@ pub fn render(outcome: &Outcome) -> String {
         .iter()
         .map(|item| format!("{}: {}", code(&item.at), item.reason))
         .chain(outcome.emptiness.clone());
-    let elsewhere: String = report
-        .other_findings
-        .iter()
-        .map(|one| finding(one, &one.full_text()))
+    let elsewhere: String = std::iter::once(findings(&report.other_findings))
         .chain(unresolved.map(|text| format!("<p class=\"finding\"><b>Unresolved</b> {}</p>", html_message(&text))))
         .collect();
     let notes: String = outcome
@@ -69,18 +66,13 @@ pub fn render(outcome: &Outcome) -> String {
     )
 }
 
-/// A remedy that clears several findings is given once, with the last of them.
 fn findings(all: &[&Finding]) -> String {
-    let show = |(position, one): (usize, &&Finding)| {
-        let is_repeated = all[position + 1..].iter().any(|later| later.remedy == one.remedy);
-        finding(one, &if is_repeated { one.message.clone() } else { one.full_text() })
+    let paragraph = |(finding, remedy): (&Finding, Option<&str>)| {
+        let said = phrases::joined(finding, remedy);
+        let (level, text) = (finding.level.name(), html_message(&format!("{said} ({})", code(&finding.at))));
+        format!("<p class=\"finding {level}\"><b>{level}: {}</b> {text}</p>", finding.rule.id)
     };
-    all.iter().enumerate().map(show).collect()
-}
-
-fn finding(finding: &Finding, text: &str) -> String {
-    let (level, text) = (finding.level.name(), html_message(&format!("{text} ({})", code(&finding.at))));
-    format!("<p class=\"finding {level}\"><b>{level}: {}</b> {text}</p>", finding.rule.id)
+    phrases::with_remedies(all).map(paragraph).collect()
 }
 
 fn image(row: &Row<'_>, outcome: &Outcome, is_open: bool) -> String {

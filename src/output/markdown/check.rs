@@ -1,7 +1,7 @@
 //! The answer to a reviewer's question: if I merge this, what deploys?
 
 use super::page::Section;
-use super::{finding, gaps, mark, name, unresolved};
+use super::{findings, gaps, mark, name, unresolved};
 use crate::config::Level;
 use crate::output::escape::markdown_message;
 use crate::output::model::{Image, Outcome, Verdict};
@@ -31,19 +31,13 @@ pub fn sections(outcome: &Outcome) -> Vec<Option<Section>> {
 
     let (faults, notices): (Vec<_>, Vec<_>) =
         outcome.new_findings().partition(|finding| finding.level >= Level::Warning);
-    sections.push(Section::list("### Findings\n\n", faults.iter().take(IN_VIEW).copied().map(finding)));
-    sections.push(
-        Section::list("", faults.into_iter().skip(IN_VIEW).map(finding))
-            .map(|rest| rest.folded(|rows| count(rows, "more finding"))),
-    );
+    let (first, rest) = faults.split_at(faults.len().min(IN_VIEW));
+    sections.push(Section::list("### Findings\n\n", findings(first)));
+    sections.push(Section::list("", findings(rest)).map(|rest| rest.folded(|rows| count(rows, "more finding"))));
     sections.push(gaps(outcome));
-    sections.push(
-        Section::list("", notices.into_iter().map(finding)).map(|list| list.folded(|rows| count(rows, "notice"))),
-    );
-    let old = outcome
-        .old_findings()
-        .map(finding)
-        .chain(outcome.unresolved.iter().filter(|item| !item.is_new).map(unresolved));
+    sections.push(Section::list("", findings(&notices)).map(|list| list.folded(|rows| count(rows, "notice"))));
+    let old_findings: Vec<_> = outcome.old_findings().collect();
+    let old = findings(&old_findings).chain(outcome.unresolved.iter().filter(|item| !item.is_new).map(unresolved));
     sections
         .push(Section::list("", old).map(|list| {
             list.folded(|rows| format!("{} from before this change, not counted", count(rows, "finding")))
@@ -52,10 +46,10 @@ pub fn sections(outcome: &Outcome) -> Vec<Option<Section>> {
 }
 
 fn tables(outcome: &Outcome) -> [Option<Section>; 2] {
-    let findings = outcome.findings_by_image();
+    let by_image = outcome.findings_by_image();
     let mut images: Vec<(Option<Level>, &Image)> = outcome
         .shown_images()
-        .map(|(index, image)| (findings[index].first().map(|worst| worst.level), image))
+        .map(|(index, image)| (by_image[index].first().map(|worst| worst.level), image))
         .collect();
     images.sort_by_key(|(level, image)| {
         std::cmp::Reverse((
@@ -71,7 +65,10 @@ fn tables(outcome: &Outcome) -> [Option<Section>; 2] {
     let table = |images: &[(Option<Level>, &Image)]| {
         Section::table("", &columns, images.iter().map(|(level, image)| row(*level, image, has_base)))
     };
-    let (first, rest) = images.split_at(images.len().min(IN_VIEW));
+    // In a long table, uneventful rows would push the findings out of sight.
+    let eventful = images.iter().filter(|(level, image)| level.is_some() || image.forecast.pick.is_unknown()).count();
+    let shown = if images.len() > IN_VIEW && eventful > 0 { eventful } else { images.len() };
+    let (first, rest) = images.split_at(shown.min(IN_VIEW));
     let troubled =
         rest.iter().filter(|(level, image)| *level > Some(Level::Notice) || image.forecast.pick.is_unknown()).count();
     let summary = |rows| {

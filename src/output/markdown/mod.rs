@@ -38,12 +38,17 @@ fn mark(level: Level) -> &'static str {
     }
 }
 
-fn finding(finding: &Finding) -> String {
+fn findings(all: &[&Finding]) -> impl Iterator<Item = String> {
+    phrases::with_remedies(all).map(|(one, remedy)| finding(one, remedy))
+}
+
+fn finding(finding: &Finding, remedy: Option<&str>) -> String {
     let subject =
         finding.application.as_deref().map(|application| format!(" in {}", name(application))).unwrap_or_default();
     let place = if finding.at.line > 0 { format!(" at {}", name(&finding.at.to_string())) } else { String::new() };
-    let [message, remedy] = [&finding.message, &finding.remedy].map(|text| markdown_message(text));
-    format!("{} **{}**{subject}{place}<br>{message}<br>{remedy}", mark(finding.level), finding.rule.id)
+    let lines: Vec<String> = std::iter::once(finding.message.as_str()).chain(remedy).map(markdown_message).collect();
+    let text = lines.join("<br>");
+    format!("{} **{}**{subject}{place}<br>{text}", mark(finding.level), finding.rule.id)
 }
 
 fn unresolved(item: &Unresolved) -> String {

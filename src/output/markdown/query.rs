@@ -1,12 +1,12 @@
 use super::page::Section;
-use super::{finding, name};
+use super::{findings, name};
 use crate::output::escape::markdown_message;
 use crate::output::model::{Image, Outcome};
 use crate::output::phrases;
 
 pub fn sections(outcome: &Outcome, explains: bool) -> Vec<Option<Section>> {
     let mut sections = Vec::new();
-    for (image, findings) in outcome.images.iter().zip(outcome.findings_by_image()) {
+    for (image, raised) in outcome.images.iter().zip(outcome.findings_by_image()) {
         let verb = if image.forecast.pick.is_settled() { " would deploy" } else { ":" };
         let heading = format!(
             "## {}{verb} {}\n\n",
@@ -18,7 +18,7 @@ pub fn sections(outcome: &Outcome, explains: bool) -> Vec<Option<Section>> {
         rows.extend(image.inventory().map(|inventory| ("families", phrases::families(&inventory.families, 8))));
         let rows = rows.into_iter().map(|(label, value)| vec![label.to_owned(), markdown_message(&value)]);
         sections.push(Section::table(&heading, &["image", &name(&image.entry.image().identity())], rows));
-        sections.push(Section::list("", findings.into_iter().map(finding)));
+        sections.push(Section::list("", findings(&raised)));
         sections.extend(explains.then(|| explanation(image)).into_iter().flatten());
     }
     sections

@@ -1,5 +1,5 @@
 use super::page::Section;
-use super::{finding, gaps, name};
+use super::{findings, gaps, name};
 use crate::output::escape::markdown_message;
 use crate::output::model::Outcome;
 use crate::output::phrases;
@@ -12,11 +12,12 @@ pub fn sections(outcome: &Outcome) -> Vec<Option<Section>> {
     let report = Report::of(outcome);
     let totals: Vec<String> =
         report.totals().labelled().iter().map(|(label, number)| format!("**{number}** {label}")).collect();
-    let findings = report.rows.iter().flat_map(|row| &row.findings).chain(&report.other_findings).copied().map(finding);
+    let risks: Vec<_> =
+        report.rows.iter().flat_map(|row| &row.findings).chain(&report.other_findings).copied().collect();
     let columns = ["", "Image", "Would deploy", "Without filter", "Pushes", "Replay"];
     vec![
         Some(Section::fixed(format!("## {}\n\n{}\n\n{}", report.headline(outcome), report.period, totals.join(" · ")))),
-        Section::list("### At risk\n\n", findings),
+        Section::list("### At risk\n\n", findings(&risks)),
         gaps(outcome),
         Section::table("### Images\n\n", &columns, report.rows.iter().map(row)),
         Section::list("### Changes of pick\n\n", report.rows.iter().filter_map(history)),

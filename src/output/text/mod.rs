@@ -105,7 +105,7 @@ fn query(outcome: &Outcome, explains: bool) -> Vec<String> {
     for (one, findings) in outcome.images.iter().zip(outcome.findings_by_image()) {
         blocks.push(image::title(one) + &image::rows(&one.answer()) + &image::chart(one));
         blocks.extend(explains.then(|| image::explanation(one)));
-        blocks.push(findings.into_iter().map(snippet::brief).collect());
+        blocks.push(snippet::briefs(&findings));
     }
     blocks.push(notes(outcome));
     blocks
@@ -134,7 +134,7 @@ fn weekly(outcome: &Outcome) -> Vec<String> {
                 .flat_map(|replay| &replay.changes)
                 .map(|reign| ("", format!("{} {}", moment(reign.from), report::change(reign)))),
         );
-        let findings: String = row.findings.iter().copied().map(snippet::brief).collect();
+        let findings = snippet::briefs(&row.findings);
         blocks.push(format!(
             "[{}] {}{}{}{findings}",
             paint(style, row.health.label()),
@@ -143,7 +143,7 @@ fn weekly(outcome: &Outcome) -> Vec<String> {
             image::rows(&rows)
         ));
     }
-    blocks.push(report.other_findings.iter().copied().map(snippet::brief).collect());
+    blocks.push(snippet::briefs(&report.other_findings));
     blocks.extend(gaps(outcome));
     blocks.push(notes(outcome) + &labelled(DIM, "note", REPLAY_LIMITS));
     blocks

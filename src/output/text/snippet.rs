@@ -6,6 +6,7 @@ use super::{BOLD, RED, WIDTH, YELLOW, labelled, wrapped};
 use crate::config::Level;
 use crate::discovery::Unresolved;
 use crate::output::escape::{plain, same_width};
+use crate::output::phrases;
 use crate::rules::Finding;
 use crate::source::wording::code;
 use crate::source::{Location, Texts};
@@ -33,8 +34,12 @@ pub fn unresolved(item: &Unresolved, texts: &Texts) -> String {
     )
 }
 
-/// Without the source line.
-pub fn brief(finding: &Finding) -> String {
+/// Without the source lines.
+pub fn briefs(findings: &[&Finding]) -> String {
+    phrases::with_remedies(findings).map(|(finding, remedy)| brief(finding, remedy)).collect()
+}
+
+fn brief(finding: &Finding, remedy: Option<&str>) -> String {
     let style = match finding.level {
         Level::Error => RED,
         Level::Warning => YELLOW,
@@ -44,7 +49,7 @@ pub fn brief(finding: &Finding) -> String {
     labelled(
         style,
         &format!("  {}", finding.level.name()),
-        &format!("{} ({}{place})", finding.full_text(), finding.rule.id),
+        &format!("{} ({}{place})", phrases::joined(finding, remedy), finding.rule.id),
     )
 }
 

@@ -177,11 +177,11 @@ fn without_a_sound_release_the_action_builds_itself_once() {
     runner.repo.write("../release/SHA256SUMS", "");
     let (passed, log) = runner.pull_request(Some(MAIN_ONLY));
     assert!(passed, "{log}");
-    ["does not match its checksum", "Finished `release`"].iter().for_each(|part| assert_has(&log, part));
+    ["does not match its checksum", "`release` profile"].iter().for_each(|part| assert_has(&log, part));
 
     runner.hub.refuse("/releases/", Reply::error(404, "Not Found"));
     let (_, log) = runner.pull_request(None);
     assert_has(&log, "No release of would-deploy matches this source");
-    assert_lacks(&log, "Finished `release`");
+    assert_lacks(&log, "`release` profile");
     assert_eq!(runner.hub.state().check_runs[1]["conclusion"], "failure");
 }

@@ -158,9 +158,11 @@ async fn forecast_package(
         package.versions_until(has_recent).await.err().filter(|_| package.repository.is_ghcr()).map(str::to_owned);
     let mut inventory = Inventory::new(view.tags.clone(), options.families);
     let predictor = Predictor { package, inventory: &inventory, view: &view, options, siblings };
-    let drafts = join_all(jobs.iter().map(|job| predictor.draft(job))).await;
-    package.save_to_cache();
+    let mut drafts = join_all(jobs.iter().map(|job| predictor.draft(job))).await;
     inventory.learn(package.versions().ok().as_deref(), package.known_digests(), options.recent, options.at);
+    let predictor = Predictor { package, inventory: &inventory, view: &view, options, siblings };
+    join_all(drafts.iter_mut().zip(jobs).map(|(draft, job)| predictor.reconsider_advice(draft, job))).await;
+    package.save_to_cache();
     inventory.versions_failure = versions_failure;
     let inventory = Arc::new(inventory);
     Ok(drafts.into_iter().zip(jobs).map(|(draft, job)| draft.finish(job, &inventory, options.period)).collect())

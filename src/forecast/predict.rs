@@ -14,7 +14,7 @@ use super::suggest::{self, Advice, Siblings};
 use super::view::View;
 use super::{Evidence, Forecast, Job, Options};
 use crate::registry::Package;
-use crate::source::wording::{code, count};
+use crate::source::wording::code;
 use crate::updater::artifact::{Build, Child};
 use crate::updater::go::time;
 use crate::updater::select::{Ranked, Selection, Selector};
@@ -136,6 +136,13 @@ impl Predictor<'_> {
         })
     }
 
+    /// Only digests show that a filter such as `^sha-` admits several branches, and they are known last.
+    pub async fn reconsider_advice(&self, draft: &mut Draft, job: &Job<'_>) {
+        if draft.advice.options.is_empty() {
+            draft.advice = self.advise(job, &job.entry.selector()).await;
+        }
+    }
+
     async fn advise(&self, job: &Job<'_>, selector: &Selector) -> Advice {
         if job.is_base || !suggest::is_needed(job.entry, job.policy.as_ref(), self.inventory) {
             return Advice::default();
@@ -206,9 +213,11 @@ impl Draft {
 fn why_none(selection: &Selection) -> String {
     let Some((tag, loss)) = selection.last_removed() else { return "the package has no tags".to_owned() };
     let at_that_step = selection.lost.iter().filter(|(_, other)| other.step() == loss.step()).count();
-    let total = count(selection.lost.len(), "tag");
-    match at_that_step {
-        1 => format!("no tag is left of {total}: {} {loss}", code(tag)),
-        _ => format!("no tag is left of {total}: the last {at_that_step} fail like {}, which {loss}", code(tag)),
+    let (total, tag) = (selection.lost.len(), code(tag));
+    match (total, at_that_step) {
+        (1, _) => format!("the only tag, {tag}, {loss}"),
+        (_, 1) => format!("the last of {total} tags to be left, {tag}, {loss}"),
+        _ if at_that_step == total => format!("all {total} tags fail like {tag}, which {loss}"),
+        _ => format!("the last {at_that_step} of {total} tags fail like {tag}, which {loss}"),
     }
 }

@@ -90,7 +90,7 @@ impl<'a> Siblings<'a> {
     }
 }
 
-/// Judged by names alone, so that the simulations can run alongside the pick.
+/// Names alone usually tell, so the simulations can run alongside the pick.
 pub fn is_needed(entry: &Entry, policy: Option<&Policy>, inventory: &Inventory) -> bool {
     let admitted: Vec<&Tag> = inventory.tags.iter().filter(|tag| entry.filter.admits(tag)).collect();
     let is_forbidden =

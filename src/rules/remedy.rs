@@ -36,21 +36,24 @@ pub fn better_filter(subject: &Subject<'_>) -> String {
                     .collect();
             format!("Choose what may deploy, or state it with `--deploy-branch`. {verb} {}.", choices.join("; or "))
         }
-        ([], _) => {
-            let branch = subject
-                .policy
-                .as_ref()
-                .map_or("main", |policy| &policy.branches[0])
-                .replace('/', "-")
-                .replace('*', ".*");
-            let example = filter_line(entry, &format!("{}^{branch}-[0-9a-f]{{7,40}}$", Filter::PREFIX));
-            let wanted = subject.policy.as_ref().map_or_else(
-                || "that may deploy".to_owned(),
-                |policy| format!("from {}", series(policy.branches.iter().map(code), "or")),
-            );
-            format!("{verb} a filter{place} that admits only tags {wanted}, such as {example}.")
-        }
+        ([], _) => format!("{verb} a filter{place} {}", unsimulated_filter(subject)),
     }
+}
+
+/// The usual filter for a branch, where the package's own tags suggest none.
+fn unsimulated_filter(subject: &Subject<'_>) -> String {
+    let branch = subject.policy.as_ref().map_or("main", |policy| &policy.branches[0]);
+    let filter = format!("{}^{}-[0-9a-f]{{7,40}}$", Filter::PREFIX, branch.replace('/', "-").replace('*', ".*"));
+    let wanted = subject.policy.as_ref().map_or_else(
+        || "that may deploy".to_owned(),
+        |policy| format!("from {}", series(policy.branches.iter().map(code), "or")),
+    );
+    let matches_nothing = subject.evidence().is_some_and(|evidence| {
+        let filter = Filter::parse(&filter);
+        !evidence.inventory.tags.iter().any(|tag| filter.admits(tag))
+    });
+    let caveat = if matches_nothing { " The package has no such tag yet, so have CI push them first." } else { "" };
+    format!("that admits only tags {wanted}, such as {}.{caveat}", filter_line(subject.entry, &filter))
 }
 
 /// Sets the filter for this image alone.

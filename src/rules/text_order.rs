@@ -1,6 +1,6 @@
 use super::{Raised, Rule, Subject};
 use crate::config::Level;
-use crate::forecast::family;
+use crate::forecast::{Evidence, family};
 use crate::source::wording::code;
 use crate::updater::settings::Strategy;
 
@@ -8,7 +8,8 @@ pub static RULE: Rule = Rule {
     id: "text-order",
     level: Level::Warning,
     summary: "Numbers are sorted as text",
-    explanation: "alphabetical compares tags byte by byte, so `87` beats `412` and `1.9` beats `1.10`.",
+    explanation: "alphabetical compares tags byte by byte, so `87` beats `412` and `1.9` beats `1.10`. A notice \
+        points out a later push that loses only on its hash.",
     remedy: "Pad the numbers with zeros, or use `semver` or `newest-build`.",
     on_image,
     ..Rule::BLANK
@@ -23,7 +24,7 @@ fn on_image(subject: &Subject<'_>) -> Option<Raised> {
         .candidates()
         .map(|tag| (split(tag), tag))
         .filter(|((other_words, other), _)| *other_words == words && *other > numbers);
-    let (_, highest) = rivals.max()?;
+    let Some((_, highest)) = rivals.max() else { return hash_decides(subject, evidence, pick) };
     let message = format!(
         "{} would deploy {} and not {}, because numbers are compared as text.",
         subject.name(),
@@ -31,6 +32,21 @@ fn on_image(subject: &Subject<'_>) -> Option<Raised> {
         code(highest)
     );
     Some(Raised::new(subject.entry.strategy_at(), message))
+}
+
+fn hash_decides(subject: &Subject<'_>, evidence: &Evidence, pick: &str) -> Option<Raised> {
+    let (pushed, before_hash) = (evidence.inventory.pushed(pick)?, split(pick));
+    let alike = evidence.selection.candidates().filter(|tag| split(tag) == before_hash);
+    let (_, newest) =
+        alike.map(|tag| (evidence.inventory.pushed(tag), tag)).filter(|(at, _)| *at > Some(pushed)).max()?;
+    let message = format!(
+        "{} would deploy {} and not the later {}, because hashes sort in no useful order.",
+        subject.name(),
+        code(pick),
+        code(newest)
+    );
+    let raised = Raised::new(subject.entry.strategy_at(), message).level(Level::Notice);
+    Some(raised.remedy("Use `newest-build`, or put a timestamp before the hash."))
 }
 
 /// A tag's text and its numbers, up to any hash.

@@ -11,8 +11,8 @@ pub static RULE: Rule = Rule {
     summary: "The controller never reads this",
     explanation: "A misspelt key, a key under an alias that is not in the list, a per-image key used for the whole \
         Application, and annotations on anything but an Application are all passed over without a log \
-        line. So is an unknown write-back method. A notice points out `platforms` under a strategy that \
-        does not look at it.",
+        line. So are an unknown write-back method and, in 0.x, any spelling of `force-update` but `true`. A notice \
+        points out `platforms` under a strategy that does not look at it.",
     remedy: "Correct the key, or remove it.",
     on_image,
     on_remark,
@@ -54,6 +54,15 @@ fn on_remark(remark: &Remark) -> Option<Raised> {
                 .remedy("Write `argocd` or `git`.")
                 .detail(method)
         }
+        Kind::UnreadYes(value) => Raised::new(
+            at,
+            format!(
+                "`force-update` stays off: a 0.x controller takes only `true`, not {}.",
+                code(format!("{value:?}"))
+            ),
+        )
+        .remedy("Write `\"true\"`.")
+        .detail("force-update"),
         _ => return None,
     })
 }

@@ -5,6 +5,7 @@ use crate::config::Level;
 use crate::forecast::inventory::Standing;
 use crate::source::wording::code;
 use crate::updater::select::Tag;
+use crate::updater::settings::Strategy;
 
 pub static RULE: Rule = Rule {
     id: "wrong-branch",
@@ -55,9 +56,11 @@ fn on_image(subject: &Subject<'_>) -> Option<Raised> {
     };
     let all: BTreeSet<&str> = offenders.iter().flat_map(|(_, origins)| origins).map(String::as_str).collect();
     let raised = Raised::new(at, message).detail(all.into_iter().collect::<Vec<_>>().join(" "));
-    Some(if subject.entry.strategy().ranks_every_tag() {
-        raised.remedy(remedy::better_filter(subject))
-    } else {
-        raised
+    Some(match subject.entry.strategy() {
+        Strategy::NewestBuild | Strategy::Alphabetical => raised.remedy(remedy::better_filter(subject)),
+        Strategy::Digest => {
+            raised.remedy(format!("After the image's `:`, name a tag from {policy}, or correct `deploy-branches`."))
+        }
+        Strategy::Semver => raised,
     })
 }

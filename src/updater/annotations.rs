@@ -174,6 +174,7 @@ impl<'a> Annotations<'a> {
                 Some(key) if key.ends_with(".tag-match") && known.iter().any(|known| known == key) => {
                     (key, Kind::TagMatch)
                 }
+                Some(key) if self.is_unread_yes(key, field) => (key, Kind::UnreadYes(field.located().value)),
                 Some(key) if known.iter().any(|known| known == key) || hole::is_in(key) || !aliases_are_known => {
                     continue;
                 }
@@ -203,6 +204,15 @@ impl<'a> Annotations<'a> {
             remarks.push((list.at, None, kind));
         }
         remarks
+    }
+
+    fn is_unread_yes(&self, key: &str, field: &Field) -> bool {
+        let means_yes =
+            |text: &str| text != "true" && ["true", "yes", "on", "1"].contains(&&*text.trim().to_lowercase());
+        !self.behaviour.reads_resources
+            && key.ends_with("force-update")
+            && field.value.text().is_some_and(means_yes)
+            && self.known_keys().iter().any(|known| known == key)
     }
 
     fn unread(&self, field: &Field, key: &str, known: &[String]) -> Kind {

@@ -25,6 +25,8 @@ pub enum Kind {
     /// Annotations on an object of this kind, which is not an Application.
     WrongObject(String),
     UnknownWriteBackMethod(String),
+    /// A value of `force-update` that means yes to a person and no to a 0.x controller.
+    UnreadYes(String),
     TagMatch,
     /// `replaced_by` names the resource that configures the Application instead.
     AnnotationsIgnored {

@@ -19,6 +19,7 @@ mod hostile_text;
 mod pull_request;
 mod query;
 mod real_registry;
+mod remedies;
 mod renderers;
 mod report;
 mod rollback;

@@ -1,4 +1,4 @@
-//! What the targets in `fuzz/` run. The tests below keep the inputs that once failed.
+//! What the targets in `.fuzz/` run. The tests below keep the inputs that once failed.
 
 use std::sync::Arc;
 

@@ -84,3 +84,13 @@ fn completions_know_the_flags() {
         assert_has(&Repo::without_git().alone(&format!("completions {shell}")).run().stdout, "deploy-branch");
     }
 }
+
+#[test]
+fn installing_from_git_finds_one_package() {
+    let is_searched = |entry: &walkdir::DirEntry| {
+        let name = entry.file_name().to_string_lossy();
+        entry.depth() == 0 || !name.starts_with('.') && name != "target"
+    };
+    let entries = walkdir::WalkDir::new(project_file("")).into_iter().filter_entry(is_searched).flatten();
+    assert_eq!(entries.filter(|entry| entry.file_name() == "Cargo.toml").count(), 1);
+}

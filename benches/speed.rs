@@ -108,9 +108,21 @@ fn fleet() {
 fn offline() {
     let unused = Hub::web(&[""; 0]);
     for (applications, work, limit) in [(1000, "1,000", "–"), (10_000, "10,000", "2 s, 200 MB")] {
-        let repo = repo(applications, applications, None);
+        let file = |n: usize| {
+            let filter = n.is_multiple_of(2).then(|| MAIN_ONLY.replace("main", &format!("main{n}")));
+            (
+                format!("apps/{n}.yaml"),
+                newest_build(&format!("app{n}"), &format!("ghcr.io/acme/web{n}"), filter.as_deref()),
+            )
+        };
+        let repo = Repo::new((0..applications).map(file));
         let measured = measure(&repo, &unused, "skipped", || repo.alone("check --offline"));
-        row(&format!("{work} Applications, `--offline`"), &measured.resources(), limit, "–");
+        row(
+            &format!("{work} Applications, half with a filter of their own, `--offline`"),
+            &measured.resources(),
+            limit,
+            "–",
+        );
     }
 }
 

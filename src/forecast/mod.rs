@@ -93,12 +93,14 @@ impl Job<'_> {
         match (entry.blocked(), self.skipped, entry.image().repository()) {
             (Some(reason), ..) => Err(Pick::Blocked(reason)),
             (_, Some(reason), _) => Err(Pick::Skipped(reason.to_owned())),
-            _ if matches!(&entry.filter, Filter::Pattern(pattern) if pattern.compiled().is_none()) => {
-                Err(Pick::Unknown("its allow-tags pattern is too large to run here. Simplify it.".to_owned()))
-            }
             (_, _, Some(repository)) if !entry.has_holes() => Ok(repository),
             _ => Err(Pick::Unknown("part of its settings comes from a template that was not expanded.".to_owned())),
         }
+    }
+
+    /// This compiles the filter, which costs too much to do where no tag will meet it.
+    fn can_run_filter(&self) -> bool {
+        !matches!(&self.entry.filter, Filter::Pattern(pattern) if pattern.compiled().is_none())
     }
 }
 
@@ -114,6 +116,10 @@ pub async fn forecast(
     let mut by_package: BTreeMap<Repository, Vec<usize>> = BTreeMap::new();
     for (index, job) in jobs.iter().enumerate() {
         match (job.plan(), registry) {
+            (Ok(_), Some(_)) if !job.can_run_filter() => {
+                let reason = "its allow-tags pattern is too large to run here. Simplify it.";
+                forecasts.push((index, Pick::Unknown(reason.to_owned()).into()));
+            }
             (Ok(repository), Some(_)) => by_package.entry(repository).or_default().push(index),
             (Ok(_), None) => forecasts.push((index, Pick::Skipped("offline".to_owned()).into())),
             (Err(pick), _) => forecasts.push((index, pick.into())),

@@ -95,3 +95,10 @@ fn a_reader_that_goes_away_changes_nothing() {
     let run = invocation.run();
     assert_eq!((run.code, run.stderr.as_str()), (1, ""));
 }
+
+#[test]
+fn a_filter_too_large_to_run_is_unknown_only_where_it_must_run() {
+    let repo = Repo::shop(Some(&format!("regexp:^{}", r"\pL{1000}".repeat(20))));
+    assert_eq!(repo.alone("check --offline").json().picks(), ["skipped"]);
+    assert_has(repo.against(&Hub::web(&["main-1a1a1a1"]), "check").json().reason(), "too large to run");
+}

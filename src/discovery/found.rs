@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use super::markers;
 use crate::source::yaml::Node;
 use crate::source::{Location, hole};
 use crate::updater::GROUP;
@@ -94,6 +95,10 @@ impl Found {
         self.unresolved.extend(other.unresolved);
         self.consumed.extend(other.consumed);
         self.leftovers.extend(other.leftovers);
+    }
+
+    pub fn has_settings(&self) -> bool {
+        self.manifests.iter().any(|manifest| markers::settings_in(&manifest.node).is_some())
     }
 
     pub fn applications(&self) -> impl Iterator<Item = &Manifest> {

@@ -4,7 +4,7 @@ use super::found::{Found, Kind, Manifest, PIPE_ADVICE, Unresolved, objects};
 use super::scan::File;
 use super::{literal, markers};
 use crate::source::hole::{self, ACTION};
-use crate::source::wording::{code, nearest};
+use crate::source::wording::{SLIP, code, nearest};
 use crate::source::yaml::Node;
 use crate::source::{Location, paths};
 use crate::updater::annotations::{IMAGE_LIST, short_key};
@@ -77,11 +77,10 @@ pub fn read_rest(file: &File, found: &mut Found, remarks: &mut Vec<Remark>) {
 /// An object of Argo's that the cluster would refuse, so that its settings belong to nothing.
 fn misspelt_kind(object: &Node) -> Option<Unresolved> {
     let written = object.get("kind").filter(|_| Kind::of(object).is_none())?;
-    let is_argos = object.text_at("apiVersion")?.contains("argoproj.io");
-    let (meant, edits) = nearest(written.text()?, Kind::NAMES)?;
-    let has_foreign_letters = !written.text()?.is_ascii();
-    let is_misspelt = is_argos && written.text()? != meant && (edits <= 2 || has_foreign_letters);
-    let reason = format!("there is no kind {}, so this was not read. Did you mean `{meant}`?", code(written.text()?));
+    let (name, is_argos) = (written.text()?, object.text_at("apiVersion")?.contains("argoproj.io"));
+    let (meant, edits) = nearest(name, Kind::NAMES)?;
+    let is_misspelt = is_argos && name != meant && (edits <= SLIP || !name.is_ascii());
+    let reason = format!("there is no kind {}, so this was not read. Did you mean `{meant}`?", code(name));
     is_misspelt.then(|| Unresolved::new(&written.at, reason))
 }
 

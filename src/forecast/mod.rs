@@ -88,7 +88,7 @@ pub struct Options<'a> {
 
 impl Job<'_> {
     /// The package to ask, or the answer that needs none.
-    pub fn plan(&self) -> Result<Repository, Pick> {
+    fn plan(&self) -> Result<Repository, Pick> {
         let entry = self.entry;
         match (entry.blocked(), self.skipped, entry.image().repository()) {
             (Some(reason), ..) => Err(Pick::Blocked(reason)),

@@ -40,7 +40,8 @@ pub struct Draft {
     pick: Pick,
     unfiltered: Pick,
     searched: Searched,
-    advice: Advice,
+    /// `None` while nothing shows that advice is needed.
+    advice: Option<Advice>,
     current_built: Option<Timestamp>,
     without_moving_tags: Option<Pick>,
     replay: Option<Result<Contest, String>>,
@@ -138,25 +139,25 @@ impl Predictor<'_> {
 
     /// Only digests show that a filter such as `^sha-` admits several branches, and they are known last.
     pub async fn reconsider_advice(&self, draft: &mut Draft, job: &Job<'_>) {
-        if draft.advice.options.is_empty() {
+        if draft.advice.is_none() {
             draft.advice = self.advise(job, &job.entry.selector()).await;
         }
     }
 
-    async fn advise(&self, job: &Job<'_>, selector: &Selector) -> Advice {
+    async fn advise(&self, job: &Job<'_>, selector: &Selector) -> Option<Advice> {
         if job.is_base || !suggest::is_needed(job.entry, job.policy.as_ref(), self.inventory) {
-            return Advice::default();
+            return None;
         }
         let mut advice = suggest::propose(job.entry, job.policy.as_ref(), self.siblings, self.inventory);
         if self.package.is_metered && selector.needs_builds() && self.view.tags.len() > METERED_BUDGET {
-            return advice;
+            return Some(advice);
         }
         let simulations = advice.options.iter_mut().map(async |option| {
             option.pick = self.side_pick(&selector.with_filter(Filter::parse(&option.filter))).await;
         });
         join_all(simulations).await;
         advice.options.retain(|option| !matches!(option.pick, Pick::None(_)));
-        advice
+        Some(advice)
     }
 
     async fn current_built(&self, selector: &Selector) -> Option<Timestamp> {
@@ -202,7 +203,7 @@ impl Draft {
             inventory: inventory.clone(),
             selection: self.searched.selection,
             builds: self.searched.builds,
-            advice: self.advice,
+            advice: self.advice.unwrap_or_default(),
             current_built: self.current_built,
             without_moving_tags: self.without_moving_tags,
         };

@@ -95,7 +95,3 @@ pub fn with_remedies<'a>(findings: &[&'a Finding]) -> impl Iterator<Item = (&'a 
         (finding, (!findings.get(position + 1).is_some_and(is_same)).then_some(finding.remedy.as_str()))
     })
 }
-
-pub fn joined(finding: &Finding, remedy: Option<&str>) -> String {
-    remedy.map_or_else(|| finding.message.clone(), |remedy| format!("{} {remedy}", finding.message))
-}

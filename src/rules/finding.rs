@@ -151,6 +151,10 @@ impl Finding {
     }
 
     pub fn full_text(&self) -> String {
-        format!("{} {}", self.message, self.remedy)
+        self.text_with(Some(&self.remedy))
+    }
+
+    pub fn text_with(&self, remedy: Option<&str>) -> String {
+        remedy.map_or_else(|| self.message.clone(), |remedy| format!("{} {remedy}", self.message))
     }
 }

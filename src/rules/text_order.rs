@@ -1,6 +1,7 @@
 use super::{Raised, Rule, Subject};
 use crate::config::Level;
-use crate::forecast::{Evidence, family};
+use crate::forecast::family;
+use crate::forecast::inventory::Inventory;
 use crate::source::wording::code;
 use crate::updater::settings::Strategy;
 
@@ -19,12 +20,16 @@ fn on_image(subject: &Subject<'_>) -> Option<Raised> {
     let evidence = subject.evidence().filter(|_| subject.entry.strategy() == Strategy::Alphabetical)?;
     let pick = subject.forecast.pick.tag()?;
     let (words, numbers) = split(pick);
-    let rivals = evidence
+    let rivals: Vec<_> = evidence
         .selection
         .candidates()
-        .map(|tag| (split(tag), tag))
-        .filter(|((other_words, other), _)| *other_words == words && *other > numbers);
-    let Some((_, highest)) = rivals.max() else { return hash_decides(subject, evidence, pick) };
+        .map(|tag| (split(tag), &**tag))
+        .filter_map(|((other_words, other), tag)| (other_words == words).then_some((other, tag)))
+        .collect();
+    let Some((_, highest)) = rivals.iter().filter(|(other, _)| *other > numbers).max() else {
+        let alike = rivals.iter().filter(|(other, _)| *other == numbers).map(|(_, tag)| *tag);
+        return hash_decides(subject, &evidence.inventory, pick, alike);
+    };
     let message = format!(
         "{} would deploy {} and not {}, because numbers are compared as text.",
         subject.name(),
@@ -34,11 +39,15 @@ fn on_image(subject: &Subject<'_>) -> Option<Raised> {
     Some(Raised::new(subject.entry.strategy_at(), message))
 }
 
-fn hash_decides(subject: &Subject<'_>, evidence: &Evidence, pick: &str) -> Option<Raised> {
-    let (pushed, before_hash) = (evidence.inventory.pushed(pick)?, split(pick));
-    let alike = evidence.selection.candidates().filter(|tag| split(tag) == before_hash);
-    let (_, newest) =
-        alike.map(|tag| (evidence.inventory.pushed(tag), tag)).filter(|(at, _)| *at > Some(pushed)).max()?;
+/// `alike` are the candidates that differ from the pick only in their hash.
+fn hash_decides<'a>(
+    subject: &Subject<'_>,
+    inventory: &Inventory,
+    pick: &str,
+    alike: impl Iterator<Item = &'a str>,
+) -> Option<Raised> {
+    let pushed = inventory.pushed(pick)?;
+    let (_, newest) = alike.map(|tag| (inventory.pushed(tag), tag)).filter(|(at, _)| *at > Some(pushed)).max()?;
     let message = format!(
         "{} would deploy {} and not the later {}, because hashes sort in no useful order.",
         subject.name(),

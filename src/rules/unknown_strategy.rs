@@ -1,7 +1,7 @@
 use super::{Edit, Raised, Role, Rule, Subject, evidence};
 use crate::config::Level;
 use crate::source::hole;
-use crate::source::wording::{code, nearest};
+use crate::source::wording::{SLIP, code, nearest};
 use crate::updater::settings::Strategy;
 
 pub static RULE: Rule = Rule {
@@ -26,7 +26,7 @@ fn on_image(subject: &Subject<'_>) -> Option<Raised> {
     let (meant, edits) = trimmed.or(begun).map(|name| (name, 0)).or_else(|| nearest(&written.value, names))?;
     let message =
         format!("{} is not a strategy, so semver applies.{}", code(&written.value), evidence::consequence(subject));
-    let edit = (edits <= 2).then(|| Edit::Replace { at: written.at.clone(), value: meant.to_owned() });
+    let edit = (edits <= SLIP).then(|| Edit::Replace { at: written.at.clone(), value: meant.to_owned() });
     Some(
         Raised::new(&written.at, message)
             .remedy(format!("Did you mean {}?", code(meant)))

@@ -6,6 +6,8 @@ use jiff::{SignedDuration, Timestamp};
 use regex::Regex;
 
 const LONGEST_LITERAL: usize = 300;
+/// Up to this many edits from its [`nearest`], a word is taken for a slip of the hand.
+pub const SLIP: usize = 2;
 
 /// Quotes untrusted text as a literal.
 pub fn code(text: impl Display) -> String {

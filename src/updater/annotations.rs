@@ -7,7 +7,7 @@ use super::entry::Tracked;
 use super::image_list::{self, Listed};
 use super::remark::Kind;
 use super::settings::{Settings, Target, WriteBack};
-use crate::source::wording::{code, nearest};
+use crate::source::wording::{SLIP, code, nearest};
 use crate::source::yaml::Field;
 use crate::source::{Located, Location, hole};
 
@@ -17,8 +17,6 @@ const APPLICATION_ONLY: [&str; 5] =
 const INHERITED: [&str; 5] = ["update-strategy", "allow-tags", "ignore-tags", "force-update", "pull-secret"];
 const IMAGE_ONLY: [&str; 6] =
     ["platforms", "helm.image-name", "helm.image-tag", "helm.image-spec", "kustomize.image-name", "tag-match"];
-/// Up to this many edits, a key is taken for a slip of the hand.
-const SLIP: usize = 2;
 
 pub fn full_key(alias: Option<&str>, key: &str) -> String {
     alias.map_or_else(|| format!("{GROUP}/{key}"), |alias| format!("{GROUP}/{alias}.{key}"))
@@ -168,14 +166,15 @@ impl<'a> Annotations<'a> {
             Some(alias) => !hole::is_in(alias),
             None => !hole::is_in(&listed.image.identity()),
         });
+        let is_known = |key: &str| known.iter().any(|known| known == key);
         let mut remarks = Vec::new();
         for field in &self.application.annotations {
             let (key, kind) = match short_key(field) {
-                Some(key) if key.ends_with(".tag-match") && known.iter().any(|known| known == key) => {
-                    (key, Kind::TagMatch)
+                Some(key) if key.ends_with(".tag-match") && is_known(key) => (key, Kind::TagMatch),
+                Some(key) if self.is_unread_yes(key, field) && is_known(key) => {
+                    (key, Kind::UnreadYes(field.located().value))
                 }
-                Some(key) if self.is_unread_yes(key, field) => (key, Kind::UnreadYes(field.located().value)),
-                Some(key) if known.iter().any(|known| known == key) || hole::is_in(key) || !aliases_are_known => {
+                Some(key) if is_known(key) || hole::is_in(key) || !aliases_are_known => {
                     continue;
                 }
                 // Without a list no alias is known, so only a misspelt list is worth naming.
@@ -209,10 +208,7 @@ impl<'a> Annotations<'a> {
     fn is_unread_yes(&self, key: &str, field: &Field) -> bool {
         let means_yes =
             |text: &str| text != "true" && ["true", "yes", "on", "1"].contains(&&*text.trim().to_lowercase());
-        !self.behaviour.reads_resources
-            && key.ends_with("force-update")
-            && field.value.text().is_some_and(means_yes)
-            && self.known_keys().iter().any(|known| known == key)
+        !self.behaviour.reads_resources && key.ends_with("force-update") && field.value.text().is_some_and(means_yes)
     }
 
     fn unread(&self, field: &Field, key: &str, known: &[String]) -> Kind {

@@ -37,9 +37,8 @@ impl Listed {
             None => (None, written),
         };
         let mut image = Image::parse(reference);
-        let is_strict = Image::strict(reference).is_some();
-        let drops_tag =
-            is_strict && image.digest.is_some() && image.tag.is_some() && !behaviour.keeps_tag_before_digest;
+        let has_both = image.digest.is_some() && image.tag.is_some();
+        let drops_tag = has_both && !behaviour.keeps_tag_before_digest && Image::strict(reference).is_some();
         if drops_tag {
             image.tag = None;
         }

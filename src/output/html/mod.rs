@@ -68,7 +68,7 @@ pub fn render(outcome: &Outcome) -> String {
 
 fn findings(all: &[&Finding]) -> String {
     let paragraph = |(finding, remedy): (&Finding, Option<&str>)| {
-        let said = phrases::joined(finding, remedy);
+        let said = finding.text_with(remedy);
         let (level, text) = (finding.level.name(), html_message(&format!("{said} ({})", code(&finding.at))));
         format!("<p class=\"finding {level}\"><b>{level}: {}</b> {text}</p>", finding.rule.id)
     };

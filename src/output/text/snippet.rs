@@ -49,7 +49,7 @@ fn brief(finding: &Finding, remedy: Option<&str>) -> String {
     labelled(
         style,
         &format!("  {}", finding.level.name()),
-        &format!("{} ({}{place})", phrases::joined(finding, remedy), finding.rule.id),
+        &format!("{} ({}{place})", finding.text_with(remedy), finding.rule.id),
     )
 }
 

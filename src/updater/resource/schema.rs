@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::{BLOCK, Reference, Resource, write_back};
-use crate::source::wording::{code, nearest};
+use crate::source::wording::{SLIP, code, nearest};
 use crate::source::yaml::Node;
 use crate::source::{Location, hole};
 use crate::updater::controller::Behaviour;
@@ -47,7 +47,7 @@ fn unread_fields(parent: &str, node: &Node, found: &mut Vec<(Location, Kind)>) {
             explanation: format!("{} has no such field", code(parent)),
             nearest: Some(closest.map_or_else(|| format!("{BLOCK}.{}", field.key), |(near, _)| (*near).to_owned())),
             meant: closest
-                .filter(|(near, edits)| *edits <= 2 && node.get(near).is_none())
+                .filter(|(near, edits)| *edits <= SLIP && node.get(near).is_none())
                 .map(|(near, _)| (*near).to_owned()),
         };
         found.push((field.at.clone(), kind));

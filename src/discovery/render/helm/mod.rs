@@ -10,9 +10,9 @@ use rayon::prelude::*;
 
 use self::chart::Chart;
 use self::request::Request;
+use crate::discovery::Context;
 use crate::discovery::found::{Found, Manifest};
 use crate::discovery::scan::CHART_NAME;
-use crate::discovery::{Context, markers};
 use crate::source::yaml::Node;
 use crate::source::{hole, paths};
 use crate::updater::application::{Application, Provenance};
@@ -97,11 +97,10 @@ impl<'a> Charts<'a> {
 
     /// With no parent to say which values are used, each set that yields settings counts.
     fn best_of(&self, attempts: Vec<(Request<'_>, Found)>) -> Found {
-        let has_settings =
-            |output: &Found| output.manifests.iter().any(|manifest| markers::settings_in(&manifest.node).is_some());
-        let succeeds = |output: &Found| has_settings(output) && output.unresolved.is_empty();
+        let succeeds = |output: &Found| output.has_settings() && output.unresolved.is_empty();
         let any_succeeded = attempts.iter().any(|(_, output)| succeeds(output));
-        let any_has_settings = attempts.iter().any(|(_, output)| has_settings(output) || !output.unresolved.is_empty());
+        let any_has_settings =
+            attempts.iter().any(|(_, output)| output.has_settings() || !output.unresolved.is_empty());
         let mut found = Found::default();
         for (request, output) in attempts {
             let is_default = request.value_files.is_empty();

@@ -103,11 +103,10 @@ impl<'a> Request<'a> {
 
     pub fn render(&self, context: &Context<'_>) -> Found {
         let attempt = |extent| self.run(context, extent).and_then(|output| self.read_output(context, &output));
-        let has_settings =
-            |found: &Found| found.manifests.iter().any(|manifest| markers::settings_in(&manifest.node).is_some());
+
         let mut found = match attempt(Extent::Whole).map_err(|cause| cause.to_string()) {
             Ok(found) => found,
-            Err(cause) => match attempt(Extent::Relevant).ok().filter(has_settings) {
+            Err(cause) => match attempt(Extent::Relevant).ok().filter(Found::has_settings) {
                 Some(found) => Found { unresolved: self.listed(context, "rendered only in part", &cause), ..found },
                 None => return self.fall_back(context, &cause),
             },

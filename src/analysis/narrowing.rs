@@ -3,21 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use super::verdict::Gate;
+use crate::model::Topic;
 use crate::model::{Assessment, Finding, Level, Tag};
-
-/// The rules that judge which tags compete, and which of them wins.
-const ABOUT_CANDIDATES: [&str; 10] = [
-    "missing-allow-tags",
-    "mixed-branches",
-    "wrong-branch",
-    "moving-tag",
-    "suspicious-pick",
-    "build-time-order",
-    "text-order",
-    "stale-filter",
-    "downgrade",
-    "invalid-ignore-tags",
-];
 
 /// What the base was faulted for too becomes old, and the rest stays below the gate.
 pub fn excuse(findings: &mut [Finding], base: &[Finding], assessments: &[Assessment], gate: Gate) {
@@ -32,10 +19,13 @@ pub fn excuse(findings: &mut [Finding], base: &[Finding], assessments: &[Assessm
             ))
         })
         .collect();
-    for finding in findings
-        .iter_mut()
-        .filter(|finding| finding.is_new && ABOUT_CANDIDATES.contains(&finding.rule))
-    {
+    for finding in findings.iter_mut().filter(|finding| {
+        finding.is_new
+            && matches!(
+                finding.topic,
+                Topic::Filter | Topic::Branch | Topic::Ranking
+            )
+    }) {
         let Some(id) = in_base.get(&finding.subscription) else {
             continue;
         };

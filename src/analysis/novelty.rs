@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::pairing::Pairing;
 use crate::discovery::Discovery;
+use crate::model::Topic;
 use crate::model::{Assessment, Finding, Level, SubscriptionId};
 
 /// What could not be read is old, and a saved tag is left alone, only if its files are unchanged.
@@ -70,12 +71,6 @@ pub fn mark_old_findings(head: &mut [Finding], base: &[Finding], pairing: &Pairi
 
 /// A delivery that was broken before is not the change's doing, even if it is now broken in another way.
 pub fn mark_old_deliveries(findings: &mut [Finding], assessments: &[Assessment]) {
-    const RULES: [&str; 4] = [
-        "image-not-live",
-        "write-has-no-effect",
-        "write-breaks-image",
-        "write-back-fails",
-    ];
     let was_broken = |one: &&Assessment| {
         one.before
             .as_ref()
@@ -88,7 +83,7 @@ pub fn mark_old_deliveries(findings: &mut [Finding], assessments: &[Assessment])
         .collect();
     for finding in findings
         .iter_mut()
-        .filter(|finding| RULES.contains(&finding.rule) && finding.silenced.is_none())
+        .filter(|finding| finding.topic == Topic::Delivery && finding.silenced.is_none())
     {
         finding.is_new &= !broken.contains(&finding.subscription);
     }

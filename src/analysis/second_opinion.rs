@@ -7,11 +7,9 @@ use std::sync::Arc;
 use super::pairing::{Pairing, Side};
 use super::verdict::Gate;
 use crate::discovery::{Discovery, Revision};
+use crate::model::Topic;
 use crate::model::{Analysis, Application, Controller, Finding, Gap, Pick, Subscription};
 use crate::text::Partial;
-
-/// They say what a controller version passes over, and are no danger under the other one.
-const ABOUT_VERSIONS: [&str; 3] = ["annotations-ignored", "updates-stop", "pick-changes"];
 
 /// The head's files under the base's configuration: with the base's controllers and, if both differ,
 /// with the head's. None where the change alters nothing that judges it.
@@ -97,7 +95,7 @@ pub fn merge(analysis: &mut Analysis, opinion: Analysis, then: &Discovery, gate:
             .is_none_or(|name| known.contains(name));
         gate.stops(finding)
             && is_known
-            && !ABOUT_VERSIONS.contains(&finding.rule)
+            && !matches!(finding.topic, Topic::Release | Topic::PickChange)
             && !said.contains(&key(finding))
     };
     let added: Vec<Finding> = opinion.new_findings().filter(counts).cloned().collect();

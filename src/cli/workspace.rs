@@ -25,10 +25,10 @@ pub struct Workspace {
     /// Before the configuration adds to it.
     identity: Identity,
     /// What `--config` names.
-    config_file: Option<Place>,
+    config_file: Option<FileArgument>,
 }
 
-enum Place {
+enum FileArgument {
     Inside(String),
     Outside(PathBuf),
 }
@@ -61,7 +61,7 @@ impl Workspace {
         let config_file = shared
             .config
             .as_ref()
-            .map(|path| Place::of(path, &root))
+            .map(|path| FileArgument::of(path, &root))
             .transpose()?;
         let config = Config {
             file: read_config(config_file.as_ref(), &tree, &scope)?,
@@ -96,7 +96,7 @@ impl Workspace {
         let tree = Tree::at(self.checkout()?, &commit)
             .map_err(|error| BaseFailure::Git(error.to_string()))?;
         let file = match &self.config_file {
-            Some(Place::Outside(_)) => None,
+            Some(FileArgument::Outside(_)) => None,
             inside => read_config(inside.as_ref(), &tree, &head.scope).ok(),
         };
         let config = Config {
@@ -122,7 +122,7 @@ impl Workspace {
     }
 }
 
-impl Place {
+impl FileArgument {
     fn of(path: &Path, root: &Path) -> Result<Self> {
         let path = absolute(path)?;
         Ok(repo::relative(root, &path).map_or(Self::Outside(path), Self::Inside))
@@ -153,10 +153,10 @@ fn identity(git: Option<&Git>) -> Identity {
     Identity::new(&urls, branches)
 }
 
-fn read_config(named: Option<&Place>, tree: &Tree, scope: &Scope) -> Result<ConfigFile> {
-    let name = named.map_or_else(|| usual_config(tree, scope), Place::name);
+fn read_config(named: Option<&FileArgument>, tree: &Tree, scope: &Scope) -> Result<ConfigFile> {
+    let name = named.map_or_else(|| usual_config(tree, scope), FileArgument::name);
     let text = match named {
-        Some(Place::Outside(path)) => repo::read_outside(path),
+        Some(FileArgument::Outside(path)) => repo::read_outside(path),
         _ => tree.text(&name),
     };
     match text {
@@ -183,7 +183,7 @@ fn flags(shared: &Shared, root: &Path) -> Result<Flags> {
     let states = shared
         .rollback_state
         .iter()
-        .map(|path| Ok(Place::of(path, root)?.name()));
+        .map(|path| Ok(FileArgument::of(path, root)?.name()));
     Ok(Flags {
         controller_version: shared.controller_version,
         deploy_branches: shared.deploy_branch.clone(),

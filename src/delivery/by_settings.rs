@@ -1,6 +1,8 @@
 //! The faults that show without a render.
 
-use crate::model::{Doubt, FileFormat, Idle, Outcome, Source, Subscription, WriteFailure};
+use crate::model::{
+    FileFormat, NoEffectCause, Outcome, Source, Subscription, UnknownCause, WriteFailure,
+};
 use crate::render::{Context, options};
 use crate::repo::repository_name;
 use crate::text::{Partial, paths};
@@ -35,7 +37,7 @@ pub fn elsewhere(context: &Context<'_>, subscription: &Subscription) -> Option<O
     if !git_sources().all(|source| {
         Partial::from_template(&format!("{}{}", source.url(), source.revision())).is_known()
     }) {
-        return Some(Outcome::Unknown(Doubt::Templated));
+        return Some(Outcome::Unknown(UnknownCause::Templated));
     }
     let read: Vec<&str> = git_sources()
         .filter(in_repository)
@@ -43,8 +45,8 @@ pub fn elsewhere(context: &Context<'_>, subscription: &Subscription) -> Option<O
         .collect();
     let Some(first) = read.first() else {
         let idle = match git_sources().next() {
-            Some(source) => Idle::OtherRepository(source.url().to_owned()),
-            None => Idle::NoFolderForOverrides,
+            Some(source) => NoEffectCause::OtherRepository(source.url().to_owned()),
+            None => NoEffectCause::NoFolderForOverrides,
         };
         return Some(Outcome::NoEffect(idle));
     };
@@ -55,15 +57,15 @@ pub fn elsewhere(context: &Context<'_>, subscription: &Subscription) -> Option<O
     Some(match read.iter().any(is_written) {
         true => return None,
         false if is_default(first) && !is_ours(&to.url) => {
-            Outcome::Unknown(Doubt::DefaultBranch(to.branch.clone()))
+            Outcome::Unknown(UnknownCause::DefaultBranch(to.branch.clone()))
         }
         false if is_default(&to.branch) => return None,
-        false => Outcome::NoEffect(Idle::OtherBranch((*first).to_owned())),
+        false => Outcome::NoEffect(NoEffectCause::OtherBranch((*first).to_owned())),
     })
 }
 
 /// Whether the file written is one that the source loads.
-pub fn unread_file(subscription: &Subscription) -> Option<Idle> {
+pub fn unread_file(subscription: &Subscription) -> Option<NoEffectCause> {
     let (to, application) = (
         subscription.destination.as_ref()?,
         &subscription.application,
@@ -71,16 +73,17 @@ pub fn unread_file(subscription: &Subscription) -> Option<Idle> {
     let source = application.written_source(subscription.source_type)?;
     let folder = paths::join("", source.path().unwrap_or(""))?;
     match to.format {
-        FileFormat::Override if source.is_packaged() => Some(Idle::NoFolderForOverrides),
+        FileFormat::Override if source.is_packaged() => Some(NoEffectCause::NoFolderForOverrides),
         FileFormat::Override => {
             let is_read = options::override_files(application, &folder).contains(&to.file);
-            (!is_read && subscription.write.back.target().is_some()).then_some(Idle::FileNotRead)
+            (!is_read && subscription.write.back.target().is_some())
+                .then_some(NoEffectCause::FileNotRead)
         }
         FileFormat::Values => (!application
             .sources
             .iter()
             .any(|source| may_load(source, &to.file)))
-        .then_some(Idle::FileNotRead),
+        .then_some(NoEffectCause::FileNotRead),
         FileFormat::Kustomization => None,
     }
 }

@@ -5,7 +5,7 @@ use super::probe::{MARK, Probe};
 use super::renders::Deployed;
 use crate::model::image::Reference;
 use crate::model::{
-    Application, Breakage, Doubt, Image, Outcome, PackageName, Subscription, Workload,
+    Application, Breakage, Image, Outcome, PackageName, Subscription, UnknownCause, Workload,
 };
 use crate::text::{Partial, paths};
 
@@ -105,7 +105,7 @@ pub fn outcome(
         .iter()
         .all(|change| Partial::from_template(&change.after).is_known())
     {
-        return Some(Outcome::Unknown(Doubt::Templated));
+        return Some(Outcome::Unknown(UnknownCause::Templated));
     }
     let in_step = |change: &Workload| right.first().is_some_and(|own| moves_in_step(change, own));
     let broken = wrong
@@ -118,7 +118,7 @@ pub fn outcome(
         return Some(Outcome::Breaks(Breakage::Reference(Box::new(change))));
     }
     if let Some(sibling) = wrong.first() {
-        return Some(Outcome::Unknown(Doubt::SharedTag(
+        return Some(Outcome::Unknown(UnknownCause::SharedTag(
             Image::parse(&sibling.after).identity(),
         )));
     }
@@ -137,7 +137,7 @@ pub fn outcome(
     if !right.is_empty() || is_named_to_operator {
         return Some(Outcome::Reaches);
     }
-    Some(Outcome::Unknown(Doubt::Elsewhere(
+    Some(Outcome::Unknown(UnknownCause::Elsewhere(
         fields.first()?.kind.clone(),
     )))
 }

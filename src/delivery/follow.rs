@@ -8,11 +8,11 @@ use super::fleet::Fleet;
 use super::probe::{MOST_AT_ONCE, Probe};
 use super::renders::Renders;
 use super::trial::Trial;
-use super::{by_settings, compare, cures, idle, live};
+use super::{by_settings, compare, corrections, idle, live};
 use crate::discovery::Discovery;
 use crate::model::{
-    ApplicationId, Bystander, Certainty, Current, Delivery, Doubt, FileFormat, Flaw, Image,
-    Outcome, RenderFailure, Subscription, SubscriptionId, Workload,
+    ApplicationId, Bystander, Certainty, Current, Delivery, FileFormat, Flaw, Image, Outcome,
+    RenderFailure, Subscription, SubscriptionId, UnknownCause, Workload,
 };
 use crate::render::Context;
 use crate::text::Partial;
@@ -103,7 +103,7 @@ impl Follower<'_> {
                 .unwrap_or_else(|| self.alone(subscription, probe));
             delivery.probe.clone_from(&probe.tag);
             if delivery.outcome.is_broken() {
-                delivery.cures = cures::find(&self.trial, subscription);
+                delivery.corrections = corrections::find(&self.trial, subscription);
             }
             if matches!(
                 delivery.outcome,
@@ -111,10 +111,12 @@ impl Follower<'_> {
             ) {
                 self.add_bystanders(subscription, probe, &mut delivery);
             }
-            if !delivery.bystanders.is_empty() && delivery.cures.is_empty() {
-                delivery
-                    .cures
-                    .extend(cures::own_file(&self.trial, self.fleet, subscription));
+            if !delivery.bystanders.is_empty() && delivery.corrections.is_empty() {
+                delivery.corrections.extend(corrections::own_file(
+                    &self.trial,
+                    self.fleet,
+                    subscription,
+                ));
             }
             (
                 subscription.id,
@@ -142,7 +144,7 @@ impl Follower<'_> {
             .is_some_and(Flaw::stops_updates)
             || subscription.obstacle.is_some()
         {
-            return Some(Outcome::Unknown(Doubt::Blocked));
+            return Some(Outcome::Unknown(UnknownCause::Blocked));
         }
         let declaration = &subscription.declaration;
         if !subscription.write.is_known()
@@ -150,20 +152,20 @@ impl Follower<'_> {
             || declaration.is_incomplete
             || declaration.has_unknown_keys
         {
-            return Some(Outcome::Unknown(Doubt::Templated));
+            return Some(Outcome::Unknown(UnknownCause::Templated));
         }
         if let Some(failure) = by_settings::failure(context, subscription) {
             return Some(Outcome::Fails(failure));
         }
         if application.sources.is_empty() {
-            return Some(Outcome::Unknown(Doubt::NoSource));
+            return Some(Outcome::Unknown(UnknownCause::NoSource));
         }
         if subscription.write.back.is_git()
             && subscription.destination.as_ref().is_none_or(|to| {
                 !Partial::from(to.file.as_str()).is_known() && to.format != FileFormat::Override
             })
         {
-            return Some(Outcome::Unknown(Doubt::Templated));
+            return Some(Outcome::Unknown(UnknownCause::Templated));
         }
         // A failure to write comes first, and needs the file but no render.
         if subscription.destination.is_some()
@@ -190,10 +192,10 @@ impl Follower<'_> {
     }
 
     /// What the settings still show of a source that cannot be rendered.
-    fn despite(&self, subscription: &Subscription, doubt: Doubt) -> Outcome {
+    fn despite(&self, subscription: &Subscription, doubt: UnknownCause) -> Outcome {
         let idle =
             by_settings::unread_file(subscription).or_else(|| idle::outranked(subscription, &[]));
-        idle.filter(|_| doubt != Doubt::Render(RenderFailure::Plugin))
+        idle.filter(|_| doubt != UnknownCause::Render(RenderFailure::Plugin))
             .map_or(Outcome::Unknown(doubt), Outcome::NoEffect)
     }
 
@@ -246,7 +248,7 @@ impl Follower<'_> {
         if let Some(doubt) = hidden {
             delivery.outcome = Outcome::Unknown(doubt);
         }
-        if let Outcome::Unknown(doubt @ Doubt::Render(_)) = &delivery.outcome {
+        if let Outcome::Unknown(doubt @ UnknownCause::Render(_)) = &delivery.outcome {
             delivery.outcome = self.despite(subscription, doubt.clone());
         }
         delivery

@@ -2,24 +2,24 @@
 
 use super::by_settings;
 use super::renders::Deployed;
-use crate::model::{FileFormat, Idle, SourceType, Subscription};
+use crate::model::{FileFormat, NoEffectCause, SourceType, Subscription};
 use crate::repo::Tree;
 use crate::text::paths;
 use crate::updater::current;
 
-pub fn cause(subscription: &Subscription, kind: SourceType, before: &Deployed) -> Idle {
+pub fn cause(subscription: &Subscription, kind: SourceType, before: &Deployed) -> NoEffectCause {
     let unread = by_settings::unread_file(subscription).or_else(|| {
         let file = &subscription.destination.as_ref()?.file;
         before
             .inputs
             .iter()
             .all(|(_, input)| input != file)
-            .then_some(Idle::FileNotRead)
+            .then_some(NoEffectCause::FileNotRead)
     });
     let otherwise = if kind == SourceType::Helm {
-        Idle::KeyNotRead
+        NoEffectCause::KeyNotRead
     } else {
-        Idle::ImageNotMatched
+        NoEffectCause::ImageNotMatched
     };
     unread
         .or_else(|| outranked(subscription, &before.inputs))
@@ -27,7 +27,7 @@ pub fn cause(subscription: &Subscription, kind: SourceType, before: &Deployed) -
 }
 
 /// `inputs` come strongest first. The Application's own options rank below its override files.
-pub fn outranked(subscription: &Subscription, inputs: &[(Tree, String)]) -> Option<Idle> {
+pub fn outranked(subscription: &Subscription, inputs: &[(Tree, String)]) -> Option<NoEffectCause> {
     let to = subscription.destination.as_ref();
     let is_override = |file: &str| paths::name(file).starts_with(".argocd-source");
     let stronger = inputs
@@ -65,5 +65,5 @@ pub fn outranked(subscription: &Subscription, inputs: &[(Tree, String)]) -> Opti
         .into_iter()
         .find_map(in_file)
         .or_else(in_source)
-        .map(Idle::Outranked)
+        .map(NoEffectCause::Outranked)
 }

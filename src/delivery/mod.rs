@@ -2,7 +2,7 @@
 
 mod by_settings;
 mod compare;
-mod cures;
+mod corrections;
 mod fleet;
 mod follow;
 mod idle;

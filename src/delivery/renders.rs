@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::output::{Output, Place};
-use crate::model::{Application, Doubt, RenderFailure, SourceType};
+use crate::model::{Application, RenderFailure, SourceType, UnknownCause};
 use crate::render::Context;
 use crate::render::source::{self, Prepared};
 use crate::repo::Tree;
@@ -76,14 +76,14 @@ impl Deployed {
     }
 
     /// Why there may be more than is here.
-    pub fn doubt(&self) -> Option<Doubt> {
-        Some(Doubt::Render(
+    pub fn doubt(&self) -> Option<UnknownCause> {
+        Some(UnknownCause::Render(
             self.failures.first().or(self.omission.as_ref())?.clone(),
         ))
     }
 
     /// Why Pods may run that no template here shows.
-    pub fn hidden_pods(&self) -> Option<Doubt> {
+    pub fn hidden_pods(&self) -> Option<UnknownCause> {
         let operated = self
             .outputs
             .iter()
@@ -92,7 +92,7 @@ impl Deployed {
             .containers()
             .any(|container| !Partial::from_template(&container.text).is_known());
         self.doubt()
-            .or(operated.map(Doubt::Operator))
-            .or(has_placeholder.then_some(Doubt::Templated))
+            .or(operated.map(UnknownCause::Operator))
+            .or(has_placeholder.then_some(UnknownCause::Templated))
     }
 }

@@ -4,7 +4,8 @@ use super::probe::Probe;
 use super::renders::{Deployed, Renders};
 use super::{compare, idle, live};
 use crate::model::{
-    Application, Breakage, Delivery, Doubt, Image, Outcome, RenderFailure, SourceType, Subscription,
+    Application, Breakage, Delivery, Image, Outcome, RenderFailure, SourceType, Subscription,
+    UnknownCause,
 };
 use crate::render::Context;
 use crate::repo::Tree;
@@ -60,16 +61,17 @@ impl Trial<'_> {
         };
         let mut in_memory = self.application.sources.clone();
         for (subscription, tag) in tags {
-            let (position, kind) = self
-                .source_of(subscription)
-                .ok_or_else(|| Outcome::Unknown(self.before.doubt().unwrap_or(Doubt::Blocked)))?;
+            let (position, kind) = self.source_of(subscription).ok_or_else(|| {
+                Outcome::Unknown(self.before.doubt().unwrap_or(UnknownCause::Blocked))
+            })?;
             let patch = Patch::new(subscription, kind, tag);
             in_memory[position].node = patch.set_in(&in_memory[position].node);
             let Some(to) = &subscription.destination else {
                 written.application.sources.clone_from(&in_memory);
                 continue;
             };
-            let absent = |absence| Outcome::Unknown(Doubt::Render(RenderFailure::Absent(absence)));
+            let absent =
+                |absence| Outcome::Unknown(UnknownCause::Render(RenderFailure::Absent(absence)));
             let mut tree = written.tree.take().map_or_else(
                 || self.context.tree_at(&to.url, &to.branch).map_err(absent),
                 Ok,
@@ -125,7 +127,7 @@ impl Trial<'_> {
                     (None, Some((_, kind))) => {
                         Outcome::NoEffect(idle::cause(subscription, kind, &self.before))
                     }
-                    (doubt, _) => Outcome::Unknown(doubt.unwrap_or(Doubt::Blocked)),
+                    (doubt, _) => Outcome::Unknown(doubt.unwrap_or(UnknownCause::Blocked)),
                 },
             );
         Delivery {
@@ -139,14 +141,14 @@ impl Trial<'_> {
     /// The chart may refuse only the made-up tag, so the tag that runs is written instead.
     fn failed_render(&self, subscription: &Subscription, failure: &RenderFailure) -> Outcome {
         if !matches!(failure, RenderFailure::Failed { .. }) || !self.before.failures.is_empty() {
-            return Outcome::Unknown(Doubt::Render(failure.clone()));
+            return Outcome::Unknown(UnknownCause::Render(failure.clone()));
         }
         let live = live::reference(subscription, &self.before)
             .and_then(|reference| Image::parse(reference).tag);
         let rewritten = live.and_then(|tag| self.write([(subscription, tag.as_str())]).ok());
         match rewritten.and_then(|written| self.render(&written).failures.pop()) {
             Some(failure) => Outcome::Breaks(Breakage::Render(failure)),
-            None => Outcome::Unknown(Doubt::ProbeRefused),
+            None => Outcome::Unknown(UnknownCause::ProbeRefused),
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::refusal::{FindingKey, Refusal, Refusals};
+use crate::model::Topic;
 use crate::model::{Analysis, ApplicationId, Edit, Finding};
 use crate::text::Location;
 
@@ -24,7 +25,7 @@ pub fn plan<'a>(
     planned.retain(|(finding, _)| !refusals.contains_key(&FindingKey::of(finding)));
 
     // Typos go first, since repairing one may supply a filter that seemed missing.
-    let adds_filter = |(finding, _): &Planned<'_>| finding.rule == "missing-allow-tags";
+    let adds_filter = |(finding, _): &Planned<'_>| finding.topic == Topic::Filter;
     if !planned.iter().all(adds_filter) {
         planned.retain(|one| !adds_filter(one));
     }

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::refusal::{FindingKey, Refusal, Refusals};
 use crate::analysis::{self, Pairing, Side};
+use crate::model::Topic;
 use crate::model::{Analysis, Assessment, Finding, Level, Pick, Subscription};
 
 pub struct Trial<'a> {
@@ -112,8 +113,8 @@ impl<'a> Trial<'a> {
     fn harm_to(&self, assessment: &Assessment) -> Option<Refusal> {
         // A repaired filter rightly shows up the stray tags that a rollback script has saved.
         let is_harmful = |finding: &&Finding| {
-            finding.level == Level::Error && finding.rule != "rollback-baseline"
-                || finding.rule == "mixed-branches"
+            finding.level == Level::Error && finding.topic != Topic::SavedTag
+                || finding.topic == Topic::Filter
         };
         let mut its_own = self
             .caused

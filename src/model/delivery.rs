@@ -12,7 +12,7 @@ pub struct Delivery {
     /// The other Applications that it changes.
     pub bystanders: Vec<Bystander>,
     /// The settings that were tried in place of faulty ones, and worked.
-    pub cures: Vec<Cure>,
+    pub corrections: Vec<Correction>,
     /// The made-up tag that stands for the pick in `workloads`.
     pub probe: String,
 }
@@ -22,17 +22,17 @@ pub enum Outcome {
     Reaches,
     /// With the most similar image that does run.
     NotLive(Option<String>),
-    NoEffect(Idle),
+    NoEffect(NoEffectCause),
     Breaks(Breakage),
     Fails(WriteFailure),
-    Unknown(Doubt),
+    Unknown(UnknownCause),
     #[default]
     Skipped,
 }
 
 /// Why a write changes nothing.
 #[derive(Debug, Clone)]
-pub enum Idle {
+pub enum NoEffectCause {
     /// Each with the one that Argo CD reads.
     OtherRepository(String),
     OtherBranch(String),
@@ -71,7 +71,7 @@ pub enum WriteFailure {
 
 /// Why a delivery cannot be told.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Doubt {
+pub enum UnknownCause {
     Render(RenderFailure),
     /// The Application is not in the repository.
     NoSource,
@@ -107,7 +107,7 @@ pub struct Bystander {
     pub agrees: bool,
 }
 
-pub type Cure = Vec<(Setting, String)>;
+pub type Correction = Vec<(Setting, String)>;
 
 impl Outcome {
     pub const NAMES: [&str; 7] = [
@@ -138,6 +138,15 @@ impl Outcome {
 }
 
 impl Delivery {
+    /// "Would deploy" is said only of a pick that can arrive.
+    pub fn verb(&self) -> &'static str {
+        if self.outcome.is_broken() {
+            "would pick"
+        } else {
+            "would deploy"
+        }
+    }
+
     /// What the workload would hold with `tag` written in place of the probe.
     pub fn after(&self, workload: &Workload, tag: &str) -> String {
         let probe_digest = self.probe.split_once('@').map(|(_, digest)| digest);

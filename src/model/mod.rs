@@ -47,7 +47,8 @@ pub use catalog::Catalog;
 pub use cluster::{Cluster, LiveApplication, Pod};
 pub use controller::{Basis, Behaviour, Controller, Installation, Release};
 pub use delivery::{
-    Breakage, Bystander, Cure, Delivery, Doubt, Idle, Outcome, Workload, WriteFailure,
+    Breakage, Bystander, Correction, Delivery, NoEffectCause, Outcome, UnknownCause, Workload,
+    WriteFailure,
 };
 pub use edit::{Edit, NewValue};
 pub use failure::{
@@ -56,7 +57,7 @@ pub use failure::{
 };
 pub use family::{CustomFamily, Family};
 pub use filter::Filter;
-pub use finding::{Finding, Level};
+pub use finding::{Finding, Level, Topic};
 pub use forecast::{Advice, AdviceBasis, Evidence, Forecast, Suggestion};
 pub use gap::{Gap, Language, PassedOver, Unresolved};
 pub use ids::{ApplicationId, SubscriptionId};
@@ -68,7 +69,7 @@ pub use pick::{Blocker, Exhausted, Pick, Skip, Winner};
 pub use policy::{Policy, Starter};
 pub use problem::{ConfigFault, ProblemKind, Rejection, SettingProblem, StopCause, UnreadBecause};
 pub use pushes::{CLOCK_SKEW, EARLIEST_REAL_DATE, Push, Pushes};
-pub use replay::{Period, Reign, Replay};
+pub use replay::{Period, Replay, TagPeriod};
 pub use saved_tag::SavedTag;
 pub use selection::{Key, Loss, Ranked, Selection, Step};
 pub use selector::Selector;

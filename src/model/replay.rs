@@ -18,15 +18,15 @@ pub struct Period {
 #[derive(Clone, Debug)]
 pub struct Replay {
     /// The pick as the period began.
-    pub opening: Option<Reign>,
-    pub changes: Vec<Reign>,
+    pub opening: Option<TagPeriod>,
+    pub changes: Vec<TagPeriod>,
     /// Tags pushed in the period, by family.
     pub pushes: Counts,
 }
 
 /// A stretch of time during which one tag was the pick.
 #[derive(Clone, Debug)]
-pub struct Reign {
+pub struct TagPeriod {
     pub tag: Tag,
     /// The commit that wrote it, where it comes from git's log.
     pub commit: Option<String>,
@@ -52,10 +52,10 @@ impl Replay {
         policy: Option<&Policy>,
         inventory_of: impl Fn(&str) -> Arc<Inventory>,
     ) -> Self {
-        let mut reigns: Vec<Reign> = Vec::new();
+        let mut tag_periods: Vec<TagPeriod> = Vec::new();
         let mut last_branches = BTreeSet::new();
         for (from, tag, commit) in leaders {
-            if let Some(previous) = reigns.last_mut() {
+            if let Some(previous) = tag_periods.last_mut() {
                 previous.until = from;
             }
             let inventory = inventory_of(&tag);
@@ -67,7 +67,7 @@ impl Replay {
                 last_branches.clone_from(&branches);
             }
             let is_forbidden = inventory.forbidden(&tag, policy).is_some();
-            reigns.push(Reign {
+            tag_periods.push(TagPeriod {
                 tag,
                 commit,
                 from,
@@ -77,33 +77,36 @@ impl Replay {
                 crosses,
             });
         }
-        let has_opening = reigns
+        let has_opening = tag_periods
             .first()
             .is_some_and(|first| first.from == period.start);
         Self {
-            opening: has_opening.then(|| reigns.remove(0)),
-            changes: reigns,
+            opening: has_opening.then(|| tag_periods.remove(0)),
+            changes: tag_periods,
             pushes: Counts::new(),
         }
     }
 
-    pub fn reigns(&self) -> impl Iterator<Item = &Reign> {
+    pub fn tag_periods(&self) -> impl Iterator<Item = &TagPeriod> {
         self.opening.iter().chain(&self.changes)
     }
 
     pub fn crossings(&self) -> usize {
-        self.changes.iter().filter(|reign| reign.crosses).count()
+        self.changes
+            .iter()
+            .filter(|tag_period| tag_period.crosses)
+            .count()
     }
 
     pub fn time_forbidden(&self) -> SignedDuration {
-        self.reigns()
-            .filter(|reign| reign.is_forbidden)
-            .map(Reign::length)
+        self.tag_periods()
+            .filter(|tag_period| tag_period.is_forbidden)
+            .map(TagPeriod::length)
             .sum()
     }
 }
 
-impl Reign {
+impl TagPeriod {
     pub fn length(&self) -> SignedDuration {
         self.from.duration_until(self.until)
     }

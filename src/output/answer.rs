@@ -230,7 +230,7 @@ pub fn rows(assessment: &Assessment, asked_tag: Option<&str>) -> Vec<(&'static s
         forecast,
         ..
     } = assessment;
-    let mut rows = vec![(delivery::verb(assessment), pick_with_reason(&forecast.pick))];
+    let mut rows = vec![(assessment.delivery.verb(), pick_with_reason(&forecast.pick))];
     if let Some(tag) = asked_tag {
         let (verdict, reason) = fate(assessment, tag);
         rows.insert(0, (verdict.unwrap_or("not known"), reason));

@@ -4,11 +4,10 @@ use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 
-use crate::model::{Analysis, Finding, Level};
-use crate::rules::Kinship;
+use crate::model::{Analysis, Finding, Level, Topic};
+
 use crate::text::wording::{code, count, series};
 
-const PICK_CHANGES: &str = "pick-changes";
 /// Past this many causes that one rule leads, the others only get their place named.
 const MOST_IN_FULL: usize = 3;
 
@@ -46,8 +45,8 @@ fn group_by<'a, Key: Hash + Eq>(
     findings.sort_by_cached_key(|finding| {
         (
             Reverse(finding.level),
-            finding.rule == PICK_CHANGES,
-            Kinship::of(finding.rule).rank,
+            finding.topic == Topic::PickChange,
+            finding.topic,
         )
     });
 
@@ -58,14 +57,14 @@ fn group_by<'a, Key: Hash + Eq>(
         let line = (
             &finding.at.file,
             finding.at.line,
-            Kinship::of(finding.rule).group,
+            finding.topic.fault().ok_or(finding.rule),
             finding.is_new,
             apart(finding),
         );
         let image = finding.subscription.map(|id| (id, finding.is_new));
         let explaining = image
             .and_then(|image| worst_of_image.get(&image))
-            .filter(|_| finding.rule == PICK_CHANGES);
+            .filter(|_| finding.topic == Topic::PickChange);
         let position = match explaining {
             Some(position) => *position,
             None => *by_line.entry(line).or_insert(causes.len()),
@@ -121,11 +120,11 @@ impl<'a> Cause<'a> {
 
     /// A stalled image is the controller's fault, and none of its line's.
     pub fn needs_an_edit(&self) -> bool {
-        self.is_fault() && self.lead.rule != "stalled"
+        self.is_fault() && self.lead.topic != Topic::Operation
     }
 
     pub fn only_changes_pick(&self) -> bool {
-        self.lead.rule == PICK_CHANGES
+        self.lead.topic == Topic::PickChange
     }
 
     /// `application/alias` of each image, the lead's first.
@@ -159,7 +158,7 @@ impl<'a> Cause<'a> {
     /// What was found, each sentence once.
     pub fn messages(&self) -> Vec<String> {
         let is_leads_change = |finding: &&&Finding| {
-            finding.rule == PICK_CHANGES && finding.subscription == self.lead.subscription
+            finding.topic == Topic::PickChange && finding.subscription == self.lead.subscription
         };
         let change = self.findings.iter().find(is_leads_change).copied();
         distinct(
@@ -184,8 +183,10 @@ impl<'a> Cause<'a> {
         let rules = distinct(
             self.findings
                 .iter()
-                .map(|finding| finding.rule)
-                .filter(|rule| ![self.lead.rule, PICK_CHANGES].contains(rule)),
+                .filter(|finding| {
+                    finding.rule != self.lead.rule && finding.topic != Topic::PickChange
+                })
+                .map(|finding| finding.rule),
         );
         let mut sentences = Vec::new();
         if subjects.len() > 1 {

@@ -2,7 +2,7 @@
 
 use super::failure;
 use crate::model::{
-    Absence, Assessment, Doubt, Outcome, RenderFailure, SourceType, Subscription, Workload,
+    Absence, Assessment, Outcome, RenderFailure, SourceType, Subscription, UnknownCause, Workload,
 };
 use crate::text::wording::code;
 
@@ -18,18 +18,18 @@ pub fn reason(outcome: &Outcome) -> Option<String> {
     })
 }
 
-pub fn doubt(doubt: &Doubt) -> String {
+pub fn doubt(doubt: &UnknownCause) -> String {
     match doubt {
-        Doubt::Render(RenderFailure::NotInstalled(program)) => {
+        UnknownCause::Render(RenderFailure::NotInstalled(program)) => {
             format!("`{program}` is not installed. Install it.")
         }
-        Doubt::Render(RenderFailure::Absent(Absence::Repository(url))) => {
+        UnknownCause::Render(RenderFailure::Absent(Absence::Repository(url))) => {
             format!(
                 "the source is in {}. Pass its checkout as `--source URL=DIR`.",
                 code(url)
             )
         }
-        Doubt::Render(
+        UnknownCause::Render(
             cause @ (RenderFailure::Plugin
             | RenderFailure::Unsupported(_)
             | RenderFailure::Templated),
@@ -39,43 +39,34 @@ pub fn doubt(doubt: &Doubt) -> String {
                 failure::render(cause)
             )
         }
-        Doubt::Render(cause) => format!("{}.", failure::render(cause)),
-        Doubt::NoSource => "the Application's source is not here. Pipe the Application to \
+        UnknownCause::Render(cause) => format!("{}.", failure::render(cause)),
+        UnknownCause::NoSource => "the Application's source is not here. Pipe the Application to \
                             `would-deploy check -`."
             .into(),
-        Doubt::Templated => "part of it is filled in only on deployment. Pipe the rendered \
+        UnknownCause::Templated => "part of it is filled in only on deployment. Pipe the rendered \
                              Application to `would-deploy check -`."
             .into(),
-        Doubt::Blocked => "the controller skips the image.".into(),
-        Doubt::Operator(kind) => format!(
+        UnknownCause::Blocked => "the controller skips the image.".into(),
+        UnknownCause::Operator(kind) => format!(
             "an operator may create Pods from its {}. `status --running` shows what arrives.",
             code(kind)
         ),
-        Doubt::Elsewhere(kind) => format!(
+        UnknownCause::Elsewhere(kind) => format!(
             "the tag lands in a {}, but in no container's image. `status --running` shows what \
              arrives.",
             code(kind)
         ),
-        Doubt::SharedTag(image) => format!(
+        UnknownCause::SharedTag(image) => format!(
             "{} gets the same tag, and may lack it. Give that image keys of its own.",
             code(image)
         ),
-        Doubt::ProbeRefused => {
+        UnknownCause::ProbeRefused => {
             "the chart refuses a made-up tag. Check the pick against its schema.".into()
         }
-        Doubt::DefaultBranch(branch) => format!(
+        UnknownCause::DefaultBranch(branch) => format!(
             "{} may not be the default branch. Name the branch in `targetRevision`.",
             code(branch)
         ),
-    }
-}
-
-/// "Would deploy" is said only of a pick that can arrive.
-pub fn verb(assessment: &Assessment) -> &'static str {
-    if assessment.delivery.outcome.is_broken() {
-        "would pick"
-    } else {
-        "would deploy"
     }
 }
 

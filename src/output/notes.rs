@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::cause::gather;
 use super::{delivery, failure, gap, phrases, unknowns};
-use crate::model::{Analysis, Assessment, Basis, Doubt, Loosening, Outcome, Pick, Subscription};
+use crate::model::{
+    Analysis, Assessment, Basis, Loosening, Outcome, Pick, Subscription, UnknownCause,
+};
 use crate::text::wording::{code, count, series};
 
 pub fn all(analysis: &Analysis) -> Vec<String> {
@@ -96,9 +98,9 @@ fn unfollowed(
     }: &Assessment,
 ) -> Option<(String, String)> {
     match &delivery.outcome {
-        Outcome::Unknown(Doubt::Blocked) => None,
+        Outcome::Unknown(UnknownCause::Blocked) => None,
         Outcome::Unknown(doubt) if !subscription.application.name.is_empty() => Some((
-            unknowns::doubt_likeness(doubt),
+            unknowns::unknown_delivery_likeness(doubt),
             format!(
                 "cannot tell if an update arrives: {}",
                 delivery::doubt(doubt)

@@ -1,6 +1,6 @@
 //! Wording that several formats share. Literals stand between backticks.
 
-use super::{delivery, gap};
+use super::gap;
 use crate::model::{
     Assessment, Counts, Health, Origin, OriginBasis, Pick, Skip, Subscription, artifact_count,
     by_size,
@@ -127,7 +127,7 @@ pub fn sound<'a>(images: impl Iterator<Item = &'a Assessment>) -> Option<String>
         format!(
             "{} {} {}",
             code(one.subscription.name()),
-            delivery::verb(one),
+            one.delivery.verb(),
             pick(&one.forecast.pick)
         )
     };
@@ -153,7 +153,7 @@ pub fn is_shown(assessment: &Assessment) -> bool {
 pub fn with_verb(assessment: &Assessment) -> String {
     let picked = &assessment.forecast.pick;
     let verb = if picked.is_settled() {
-        delivery::verb(assessment)
+        assessment.delivery.verb()
     } else {
         "is"
     };

@@ -6,19 +6,12 @@ use std::collections::HashSet;
 use super::cause::{Batch, Cause, gather};
 use super::{cause, gap, phrases};
 use crate::model::{
-    Analysis, Assessment, Finding, Health, Level, Reign, Replay, SubscriptionId, Tag, Totals,
+    Analysis, Assessment, Finding, Health, Level, Replay, SubscriptionId, Tag, TagPeriod, Totals,
 };
 use crate::text::wording::{code, count, duration, moment, series};
 
 pub const REPLAY_LIMITS: &str = "Replay runs today's settings over the versions that still exist. \
     It cannot see deleted versions, tags that have moved, or settings that have since changed.";
-/// These do harm now, where others only might.
-const LIVE_FAULTS: [&str; 4] = [
-    "wrong-branch",
-    "wrong-current",
-    "rollback-baseline",
-    "stale-filter",
-];
 /// Of one image's changes of tag, the latest this many that matter are listed.
 const MOST_EVENTS: usize = 3;
 /// Past this many images that changed, or groups of them, the calm ones are only counted.
@@ -91,11 +84,15 @@ impl Row<'_> {
 
     pub fn parting(&self) -> Option<String> {
         let (recorded, replay) = (self.assessment.recorded.as_ref()?, self.replay()?);
-        let has = |history: &Replay, tag: &Tag| history.reigns().any(|reign| reign.tag == *tag);
+        let has = |history: &Replay, tag: &Tag| {
+            history
+                .tag_periods()
+                .any(|tag_period| tag_period.tag == *tag)
+        };
         if let Some(stray) = recorded
             .changes
             .iter()
-            .find(|reign| !has(replay, &reign.tag))
+            .find(|tag_period| !has(replay, &tag_period.tag))
         {
             return Some(format!(
                 "at {} git has {}, which today's settings would not pick",
@@ -118,7 +115,7 @@ impl Row<'_> {
         let has_live_fault = self
             .findings
             .iter()
-            .any(|finding| LIVE_FAULTS.contains(&finding.rule));
+            .any(|finding| finding.topic.harms_now());
         let activity = self
             .histories()
             .map(|history| (history.time_forbidden(), history.crossings()))
@@ -158,10 +155,10 @@ pub fn summary(history: &Replay) -> String {
 
 /// Each change with its time, or only the latest crossings.
 pub fn events(history: &Replay, wants_all: bool) -> Vec<String> {
-    let mut shown: Vec<&Reign> = history
+    let mut shown: Vec<&TagPeriod> = history
         .changes
         .iter()
-        .filter(|reign| wants_all || reign.crosses)
+        .filter(|tag_period| wants_all || tag_period.crosses)
         .collect();
     if !wants_all {
         shown.drain(..shown.len().saturating_sub(MOST_EVENTS));
@@ -170,15 +167,15 @@ pub fn events(history: &Replay, wants_all: bool) -> Vec<String> {
 }
 
 /// "2026-08-20 10:42 UTC `develop-71ce7d9` (crosses to `develop`, forbidden)"
-fn event(reign: &Reign) -> String {
+fn event(tag_period: &TagPeriod) -> String {
     let mut remarks = Vec::new();
-    if reign.crosses {
+    if tag_period.crosses {
         remarks.push(format!(
             "crosses to {}",
-            series(reign.branches.iter().map(code), "and")
+            series(tag_period.branches.iter().map(code), "and")
         ));
     }
-    if reign.is_forbidden {
+    if tag_period.is_forbidden {
         remarks.push("forbidden".to_owned());
     }
     let remarks = if remarks.is_empty() {
@@ -186,7 +183,11 @@ fn event(reign: &Reign) -> String {
     } else {
         format!(" ({})", remarks.join(", "))
     };
-    format!("{} {}{remarks}", moment(reign.from), code(&reign.tag))
+    format!(
+        "{} {}{remarks}",
+        moment(tag_period.from),
+        code(&tag_period.tag)
+    )
 }
 
 pub struct Report<'a> {

@@ -97,12 +97,12 @@ struct Notification {
     level: &'static str,
     message: Message,
     #[serde(skip_serializing_if = "Option::is_none")]
-    locations: Option<[Place; 1]>,
+    locations: Option<[ResultLocation; 1]>,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
-enum Place {
+enum ResultLocation {
     PhysicalLocation {
         artifact_location: Artifact,
         region: Region,
@@ -170,7 +170,7 @@ fn descriptor(rule: &Rule) -> Descriptor {
 }
 
 fn notification(severity: Level, text: &str, at: Option<&Location>) -> Notification {
-    let place = |at: &Location| Place::PhysicalLocation {
+    let place = |at: &Location| ResultLocation::PhysicalLocation {
         artifact_location: Artifact {
             uri: utf8_percent_encode(&at.file, PATH).to_string(),
         },

@@ -4,7 +4,7 @@ use std::mem::discriminant;
 
 use super::cause::{distinct, gather};
 use super::{failure, gap};
-use crate::model::{Analysis, Doubt, Gap, RegistryFailure, RenderFailure};
+use crate::model::{Analysis, Gap, RegistryFailure, RenderFailure, UnknownCause};
 use crate::text::Location;
 use crate::text::wording::{code, series};
 
@@ -90,11 +90,13 @@ fn likeness(cause: &Gap) -> String {
 }
 
 /// The same for deliveries. They count for nothing, so a cause of one kind is said once whatever it names.
-pub fn doubt_likeness(doubt: &Doubt) -> String {
+pub fn unknown_delivery_likeness(doubt: &UnknownCause) -> String {
     match doubt {
-        Doubt::Render(RenderFailure::NotInstalled(program)) => (*program).to_owned(),
-        Doubt::Render(RenderFailure::Absent(what)) => format!("absent {:?}", discriminant(what)),
-        Doubt::Render(cause) => format!("render {:?}", discriminant(cause)),
+        UnknownCause::Render(RenderFailure::NotInstalled(program)) => (*program).to_owned(),
+        UnknownCause::Render(RenderFailure::Absent(what)) => {
+            format!("absent {:?}", discriminant(what))
+        }
+        UnknownCause::Render(cause) => format!("render {:?}", discriminant(cause)),
         _ => format!("{:?}", discriminant(doubt)),
     }
 }

@@ -1,6 +1,7 @@
 //! The line that a run ends with: what was found, and what to do next.
 
 use super::cause;
+use crate::model::Topic;
 use crate::model::{Analysis, Health, Level, Verdict};
 use crate::text::wording::{code, count};
 
@@ -66,7 +67,7 @@ pub fn next_step(analysis: &Analysis) -> String {
         .filter(|worst| worst.level >= Level::Warning)
     {
         Some(_) if analysis.verdict == Verdict::Incomplete => TAKE_THE_STEP.to_owned(),
-        Some(worst) if worst.rule == "stalled" => "Read the controller's log.".to_owned(),
+        Some(worst) if worst.topic == Topic::Operation => "Read the controller's log.".to_owned(),
         Some(worst) if worst.edit.is_some() && !worst.is_rendered => {
             format!("Start at {}, or run `would-deploy fix`.", code(&worst.at))
         }

@@ -6,6 +6,7 @@ use super::rule::{Check, Raised, Role, Rule};
 use super::subject::Subject;
 use crate::model::{
     Build, CLOCK_SKEW, Dropped, EARLIEST_REAL_DATE, Evidence, Level, Loss, Ranked, Strategy, Tag,
+    Topic,
 };
 use crate::text::wording::{code, moment};
 
@@ -25,6 +26,7 @@ pub static RULE: Rule = Rule {
 +AIU/web.update-strategy: alphabetical
  AIU/web.allow-tags: regexp:^main-
 ",
+    topic: Topic::Ranking,
     role: Role::Independent,
     checks: &[Check::Subscription(check)],
 };
@@ -68,11 +70,7 @@ fn check(subject: &Subject<'_>) -> Option<Raised> {
             format!("{} was pushed later, and {why}", code(newest)),
         )
     };
-    let message = format!(
-        "{} would deploy {}, but {problem}.",
-        subject.name(),
-        code(&winner.tag)
-    );
+    let message = format!("{}, but {problem}.", subject.would_deploy(&winner.tag));
     Some(Raised::new(subject.subscription.strategy_at(), message).detail(kind))
 }
 

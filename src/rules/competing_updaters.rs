@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use super::rule::{Check, Raised, Role, Rule};
 use super::subject::Subject;
-use crate::model::{Level, Slot, Subscription};
+use crate::model::{Level, Slot, Subscription, Topic};
 use crate::text::Partial;
 use crate::text::wording::code;
 
@@ -30,6 +30,7 @@ pub static RULE: Rule = Rule {
  metadata: {name: job}
  spec: {containers: [{name: job, image: "ghcr.io/acme/job:{{ .Values.job.tag }}"}]}
 "#,
+    topic: Topic::SharedWrite,
     role: Role::Independent,
     checks: &[
         Check::Subscription(in_one_application),

@@ -1,6 +1,6 @@
 use super::rule::{Check, Raised, Role, Rule};
 use super::subject::Subject;
-use crate::model::{Level, ProblemKind, SettingProblem};
+use crate::model::{Level, ProblemKind, SettingProblem, Topic};
 use crate::text::wording::code;
 
 pub static RULE: Rule = Rule {
@@ -16,6 +16,7 @@ pub static RULE: Rule = Rule {
 +AIU/web.update-strategy: newest-build
  AIU/web.allow-tags: regexp:^main-
 ",
+    topic: Topic::Setup,
     role: Role::Independent,
     checks: &[Check::Subscription(old_strategy), Check::Problem(tag_match)],
 };

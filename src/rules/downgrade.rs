@@ -1,7 +1,7 @@
 use super::rule::{Check, Raised, Role, Rule};
 use super::sentences;
 use super::subject::Subject;
-use crate::model::{Evidence, Level, Strategy, Subscription, Winner, family};
+use crate::model::{Evidence, Level, Strategy, Subscription, Topic, Winner, family};
 use crate::text::wording::code;
 
 pub static RULE: Rule = Rule {
@@ -26,6 +26,7 @@ pub static RULE: Rule = Rule {
    repository: ghcr.io/acme/web
    tag: 1.1.0
 ",
+    topic: Topic::Ranking,
     role: Role::Independent,
     checks: &[
         Check::Subscription(replaced_pin),

@@ -67,15 +67,6 @@ fn check_subscription(rules: &[&Rule], subject: &Subject<'_>, facts: &Facts<'_>)
             }
         }
     }
-    // "Would deploy" is said only of a pick that can arrive.
-    for (_, finding) in all_raised
-        .iter_mut()
-        .filter(|_| subject.delivery.outcome.is_broken())
-    {
-        for text in [&mut finding.message, &mut finding.remedy] {
-            *text = text.replace("would deploy", "would pick");
-        }
-    }
     // A cause hides its symptoms only while it is shown, and as loudly as they would be.
     let shown_causes = all_raised
         .iter()
@@ -118,6 +109,7 @@ fn check_the_rest(rule: &Rule, facts: &Facts<'_>) -> Vec<Finding> {
 fn finding(rule: &Rule, raised: Raised, facts: &Facts<'_>) -> Finding {
     Finding {
         rule: rule.id,
+        topic: rule.topic,
         title: raised.title.unwrap_or(rule.summary),
         level: configured_level(rule, &raised, facts),
         subscription: None,
@@ -137,9 +129,9 @@ fn finding(rule: &Rule, raised: Raised, facts: &Facts<'_>) -> Finding {
 fn configured_level(rule: &Rule, raised: &Raised, facts: &Facts<'_>) -> Level {
     let own = raised.level.unwrap_or(rule.level);
     // A notice from a stricter rule points at something harmless, whatever is thought of the rule.
-    let is_aside = own == Level::Notice && rule.level > own;
+    let is_harmless = own == Level::Notice && rule.level > own;
     match facts.levels.get(rule.id) {
-        Some(configured) if raised.is_capped || is_aside => own.min(*configured),
+        Some(configured) if raised.is_capped || is_harmless => own.min(*configured),
         Some(configured) => *configured,
         None => own,
     }

@@ -1,7 +1,7 @@
 use super::rule::{Check, Raised, Role, Rule};
 use super::sentences;
 use super::subject::Subject;
-use crate::model::Level;
+use crate::model::{Level, Topic};
 use crate::text::Partial;
 use crate::text::wording::code;
 
@@ -18,6 +18,7 @@ pub static RULE: Rule = Rule {
  AIU/web.update-strategy: newest-build
  AIU/web.allow-tags: regexp:^main-
 ",
+    topic: Topic::Selection,
     role: Role::Independent,
     checks: &[Check::Subscription(check)],
 };

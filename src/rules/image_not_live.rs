@@ -1,7 +1,7 @@
 use super::rule::{Check, Raised, Role, Rule};
 use super::subject::Subject;
-use super::wiring;
-use crate::model::{Level, Outcome};
+use super::write_settings;
+use crate::model::{Level, Outcome, Topic};
 use crate::text::wording::code;
 
 pub static RULE: Rule = Rule {
@@ -16,6 +16,7 @@ pub static RULE: Rule = Rule {
 -AIU/image-list: web=ghcr.io/acme/webapp
 +AIU/image-list: web=ghcr.io/acme/web
 ",
+    topic: Topic::Delivery,
     role: Role::Independent,
     checks: &[Check::Subscription(check)],
 };
@@ -33,7 +34,7 @@ fn check(subject: &Subject<'_>) -> Option<Raised> {
         "{} never updates: nothing in the Application runs {listed}. {instead}",
         subject.name()
     );
-    Some(wiring::cured(
+    Some(write_settings::corrected(
         Raised::new(subject.subscription.at(), message),
         subject,
     ))

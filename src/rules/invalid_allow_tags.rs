@@ -2,7 +2,7 @@ use super::remedy;
 use super::rule::{Check, Raised, Role, Rule};
 use super::sentences::GO_TEMPLATE;
 use super::subject::Subject;
-use crate::model::{Edit, Filter, Level};
+use crate::model::{Edit, Filter, Level, Topic};
 use crate::text::wording::{code, nearest};
 
 pub static RULE: Rule = Rule {
@@ -20,6 +20,7 @@ pub static RULE: Rule = Rule {
 -AIU/web.allow-tags: ^main-
 +AIU/web.allow-tags: regexp:^main-
 ",
+    topic: Topic::Selection,
     role: Role::Cause,
     checks: &[Check::Subscription(check)],
 };
@@ -43,7 +44,7 @@ fn check(subject: &Subject<'_>) -> Option<Raised> {
     let problem = problem(written, &subscription.selector.filter)?;
     let unfiltered = subject.forecast.unfiltered.tag();
     let lost = unfiltered
-        .map(|tag| format!(" With no filter at all, {} would deploy.", code(tag)))
+        .map(|tag| format!(" With no filter at all, {} would be the pick.", code(tag)))
         .unwrap_or_default();
     let message = format!(
         "The filter {} {problem}, so no tag matches and {} never updates.{lost}",

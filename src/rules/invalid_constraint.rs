@@ -1,6 +1,6 @@
 use super::rule::{Check, Raised, Role, Rule};
 use super::subject::Subject;
-use crate::model::{Blocker, Level, Strategy};
+use crate::model::{Blocker, Level, Strategy, Topic};
 use crate::text::wording::code;
 
 pub static RULE: Rule = Rule {
@@ -16,6 +16,7 @@ pub static RULE: Rule = Rule {
  AIU/image-list: web=ghcr.io/acme/web:latest
 +AIU/web.update-strategy: digest
 ",
+    topic: Topic::Selection,
     role: Role::Cause,
     checks: &[Check::Subscription(unusable), Check::Subscription(pinned)],
 };

@@ -1,6 +1,6 @@
 use super::rule::{Check, Raised, Role, Rule};
 use super::subject::Subject;
-use crate::model::{ConfigFault, Level, ProblemKind, SettingProblem};
+use crate::model::{ConfigFault, Level, ProblemKind, SettingProblem, Topic};
 use crate::text::wording::code;
 
 pub static RULE: Rule = Rule {
@@ -25,6 +25,7 @@ pub static RULE: Rule = Rule {
 -        apiurl: https://ghcr.io
 +        api_url: https://ghcr.io
 ",
+    topic: Topic::Setup,
     role: Role::Independent,
     checks: &[
         Check::Problem(does_not_load),

@@ -2,7 +2,7 @@ use super::rule::{Check, Raised, Role, Rule};
 use super::sentences;
 use super::subject::Subject;
 use crate::go::glob::Glob;
-use crate::model::Level;
+use crate::model::{Level, Topic};
 use crate::text::Partial;
 use crate::text::wording::code;
 
@@ -19,6 +19,7 @@ pub static RULE: Rule = Rule {
 -AIU/web.ignore-tags: regexp:^0[.]
 +AIU/web.ignore-tags: 0.*
 ",
+    topic: Topic::Ranking,
     role: Role::Independent,
     checks: &[Check::Subscription(check)],
 };

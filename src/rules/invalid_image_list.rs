@@ -1,7 +1,7 @@
 use super::rule::{Check, Raised, Role, Rule};
 use super::sentences::GO_TEMPLATE;
 use super::subject::Subject;
-use crate::model::{Flaw, Level, ProblemKind, Rejection, SettingProblem};
+use crate::model::{Flaw, Level, ProblemKind, Rejection, SettingProblem, Topic};
 use crate::text::wording::code;
 
 pub static RULE: Rule = Rule {
@@ -19,6 +19,7 @@ pub static RULE: Rule = Rule {
 -AIU/image-list: web=ghcr.io/acme/web:>=1.0, <2.0
 +AIU/image-list: web=ghcr.io/acme/web:>=1.0 <2.0
 ",
+    topic: Topic::Selection,
     role: Role::Cause,
     checks: &[Check::Subscription(flawed_entry), Check::Problem(rejected)],
 };

@@ -2,7 +2,7 @@ use super::rule::{Check, Raised, Role, Rule};
 use super::subject::Subject;
 use super::{remedy, sentences};
 use crate::model::family::Kind;
-use crate::model::{Evidence, Family, Filter, Level, Setting, Tag};
+use crate::model::{Evidence, Family, Filter, Level, Setting, Tag, Topic};
 use crate::text::wording::{code, series};
 
 pub static RULE: Rule = Rule {
@@ -22,6 +22,7 @@ pub static RULE: Rule = Rule {
  AIU/web.update-strategy: newest-build
 +AIU/web.allow-tags: regexp:^main-
 ",
+    topic: Topic::Filter,
     role: Role::Independent,
     checks: &[Check::Subscription(check)],
 };
@@ -43,14 +44,14 @@ fn check(subject: &Subject<'_>) -> Option<Raised> {
     let common_family = evidence.and_then(common_family);
     let message = match (subject.forecast.pick.tag(), evidence, common_family) {
         (Some(pick), _, Some(family)) => format!(
-            "{name} would deploy {}. Every candidate is a {} build today, but with {cause} the \
+            "{}. Every candidate is a {} build today, but with {cause} the \
              first tag of another kind will compete.",
-            code(pick),
+            subject.would_deploy(pick),
             code(&family.name),
         ),
         (Some(pick), Some(evidence), None) => format!(
-            "{name} would deploy {}. {}{}. With {cause}, every tag competes.",
-            code(pick),
+            "{}. {}{}. With {cause}, every tag competes.",
+            subject.would_deploy(pick),
             sentences::census(&evidence.inventory),
             rival(evidence, pick).unwrap_or_default(),
         ),

@@ -1,6 +1,6 @@
 use super::rule::{Check, Raised, Role, Rule};
 use super::subject::Subject;
-use crate::model::Level;
+use crate::model::{Level, Topic};
 use crate::text::wording::{code, nearest};
 
 pub static RULE: Rule = Rule {
@@ -23,6 +23,7 @@ pub static RULE: Rule = Rule {
 -  tag: 1.1.1
 +  tag: 1.1.0
 ",
+    topic: Topic::Current,
     role: Role::Independent,
     checks: &[Check::Current(check)],
 };

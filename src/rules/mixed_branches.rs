@@ -3,7 +3,7 @@ use std::collections::BTreeSet;
 use super::rule::{Check, Raised, Role, Rule};
 use super::subject::Subject;
 use super::{remedy, sentences};
-use crate::model::{Filter, Inventory, Level, Subscription, Tag};
+use crate::model::{Filter, Inventory, Level, Subscription, Tag, Topic};
 use crate::text::wording::code;
 
 pub static RULE: Rule = Rule {
@@ -24,6 +24,7 @@ pub static RULE: Rule = Rule {
 -AIU/web.allow-tags: regexp:main
 +AIU/web.allow-tags: regexp:^main-
 ",
+    topic: Topic::Filter,
     role: Role::Independent,
     checks: &[Check::Subscription(check)],
 };

@@ -2,14 +2,14 @@
 
 mod evaluate;
 mod groups;
-mod kinship;
+
 mod remedy;
 mod rule;
 mod sample;
 mod sentences;
 mod silence;
 mod subject;
-mod wiring;
+mod write_settings;
 
 mod annotations_ignored;
 mod application_not_selected;
@@ -52,7 +52,6 @@ mod write_reaches_others;
 mod wrong_branch;
 mod wrong_current;
 
-pub use kinship::Kinship;
 pub use rule::Rule;
 pub use sample::Sample;
 pub use subject::Facts;

@@ -1,6 +1,6 @@
 use super::rule::{Check, Raised, Role, Rule};
 use super::subject::Subject;
-use crate::model::{Level, Pick};
+use crate::model::{Level, Pick, Topic};
 use crate::text::wording::code;
 
 pub static RULE: Rule = Rule {
@@ -20,6 +20,7 @@ pub static RULE: Rule = Rule {
 -AIU/web.allow-tags: regexp:^main
 +AIU/web.allow-tags: regexp:^main-
 ",
+    topic: Topic::Ranking,
     role: Role::Independent,
     checks: &[Check::Subscription(check)],
 };
@@ -31,9 +32,8 @@ fn check(subject: &Subject<'_>) -> Option<Raised> {
         return None;
     }
     let mut message = format!(
-        "{} would deploy {}, which moves, so later pushes to it deploy nothing.",
-        subject.name(),
-        code(pick)
+        "{}, which moves, so later pushes to it deploy nothing.",
+        subject.would_deploy(pick)
     );
     if let Some(other) = evidence.without_moving_tags.as_ref().and_then(Pick::tag) {
         message += &format!(

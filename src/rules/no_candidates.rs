@@ -1,7 +1,7 @@
 use super::remedy;
 use super::rule::{Check, Raised, Role, Rule};
 use super::subject::Subject;
-use crate::model::{Dropped, Level, Loss, Pick};
+use crate::model::{Dropped, Level, Loss, Pick, Topic};
 use crate::text::wording::code;
 
 pub static RULE: Rule = Rule {
@@ -20,6 +20,7 @@ pub static RULE: Rule = Rule {
 -AIU/web.allow-tags: regexp:^master-
 +AIU/web.allow-tags: regexp:^main-
 ",
+    topic: Topic::Ranking,
     role: Role::Symptom,
     checks: &[Check::Subscription(check)],
 };

@@ -1,7 +1,7 @@
 use super::rule::{Check, Raised, Role, Rule};
 use super::sentences::tag_or_nothing;
 use super::subject::Subject;
-use crate::model::Level;
+use crate::model::{Level, Topic};
 
 pub static RULE: Rule = Rule {
     id: "pick-changes",
@@ -15,6 +15,7 @@ pub static RULE: Rule = Rule {
 -AIU/image-list: web=ghcr.io/acme/web:2.x # was web=ghcr.io/acme/web:1.x
 +AIU/image-list: web=ghcr.io/acme/web:1.x
 ",
+    topic: Topic::PickChange,
     role: Role::Independent,
     checks: &[Check::Subscription(check)],
 };

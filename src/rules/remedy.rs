@@ -34,7 +34,7 @@ pub fn better_filter(subject: &Subject<'_>) -> String {
     let first = format!(
         "{verb} {}{place}{}",
         filter_line(subscription, &first.filter),
-        outcome(first)
+        outcome(first, subject)
     );
     let basis = match advice.and_then(|advice| advice.basis) {
         Some(AdviceBasis::Policy) => "the branch policy",
@@ -43,7 +43,7 @@ pub fn better_filter(subject: &Subject<'_>) -> String {
         None => {
             let others: String = others
                 .iter()
-                .map(|option| format!("; or {}{}", code(&option.filter), outcome(option)))
+                .map(|option| format!("; or {}{}", code(&option.filter), outcome(option, subject)))
                 .collect();
             return format!(
                 "Choose what may deploy, or state it with `--deploy-branch`. {first}{others}."
@@ -53,9 +53,9 @@ pub fn better_filter(subject: &Subject<'_>) -> String {
     format!("{first} (going by {basis}).")
 }
 
-fn outcome(option: &Suggestion) -> String {
+fn outcome(option: &Suggestion, subject: &Subject<'_>) -> String {
     let pick = option.pick.as_ref();
-    pick.map(|tag| format!(", which would deploy {}", code(tag)))
+    pick.map(|tag| format!(", which {} {}", subject.delivery.verb(), code(tag)))
         .unwrap_or_default()
 }
 

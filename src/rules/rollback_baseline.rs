@@ -1,7 +1,7 @@
 use super::rule::{Check, Raised, Role, Rule};
 use super::sentences;
 use super::subject::Facts;
-use crate::model::{Assessment, Filter, Inventory, Level, Loss, SavedTag, Subscription};
+use crate::model::{Assessment, Filter, Inventory, Level, Loss, SavedTag, Subscription, Topic};
 use crate::text::wording::{code, series};
 
 pub static RULE: Rule = Rule {
@@ -24,6 +24,7 @@ pub static RULE: Rule = Rule {
 -  web: develop-9999999
 +  web: main-1111111
 ",
+    topic: Topic::SavedTag,
     role: Role::Independent,
     checks: &[
         Check::SavedTag(unmapped),

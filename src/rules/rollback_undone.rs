@@ -1,7 +1,7 @@
 use super::rule::{Check, Raised, Role, Rule};
 use super::subject::Subject;
-use super::wiring;
-use crate::model::{Level, NewValue, Setting};
+use super::write_settings;
+use crate::model::{Level, NewValue, Setting, Topic};
 use crate::text::Partial;
 use crate::text::wording::code;
 
@@ -25,6 +25,7 @@ pub static RULE: Rule = Rule {
    repository: ghcr.io/acme/web
    tag: 1.0.0 # was 1.1.0
 ",
+    topic: Topic::Current,
     role: Role::Independent,
     checks: &[Check::Subscription(check)],
 };
@@ -53,7 +54,7 @@ fn check(subject: &Subject<'_>) -> Option<Raised> {
     let remedy = format!(
         "Add {} to {}, or run `would-deploy fix --base` with the base branch.",
         code(removed),
-        code(wiring::key(subscription, Setting::IgnoreTags))
+        code(write_settings::key(subscription, Setting::IgnoreTags))
     );
     let edit = spelling.edit(
         &subscription.settings,

@@ -1,7 +1,7 @@
 //! What a rule declares, and what its checks give back.
 
 use super::subject::{Facts, Subject};
-use crate::model::{Edit, Level, SavedTag, SettingProblem};
+use crate::model::{Edit, Level, SavedTag, SettingProblem, Topic};
 use crate::text::Location;
 
 pub struct Rule {
@@ -17,6 +17,7 @@ pub struct Rule {
     pub remedy: &'static str,
     /// A fault and its repair, as a diff. `sample.rs` has the form.
     pub sample: &'static str,
+    pub topic: Topic,
     pub role: Role,
     pub checks: &'static [Check],
 }

@@ -13,8 +13,9 @@ pub fn consequence(subject: &Subject<'_>) -> String {
         return String::new();
     }
     format!(
-        " {} would deploy {}.",
+        " {} {} {}.",
         subject.name(),
+        subject.delivery.verb(),
         tag_or_nothing(pick.tag())
     )
 }

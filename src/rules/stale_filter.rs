@@ -4,7 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::rule::{Check, Raised, Role, Rule};
 use super::subject::Subject;
-use crate::model::{EARLIEST_REAL_DATE, Filter, Inventory, Level, Strategy, Winner, family};
+use crate::model::{EARLIEST_REAL_DATE, Filter, Inventory, Level, Strategy, Topic, Winner, family};
 use crate::text::wording::{code, duration};
 
 pub static RULE: Rule = Rule {
@@ -22,6 +22,7 @@ pub static RULE: Rule = Rule {
 -AIU/web.allow-tags: regexp:^master-
 +AIU/web.allow-tags: regexp:^main-
 ",
+    topic: Topic::Ranking,
     role: Role::Symptom,
     checks: &[Check::Subscription(check)],
 };

@@ -1,6 +1,6 @@
 use super::rule::{Check, Raised, Role, Rule};
 use super::subject::Subject;
-use crate::model::{Level, State};
+use crate::model::{Level, State, Topic};
 use crate::text::wording::{code, moment};
 
 pub static RULE: Rule = Rule {
@@ -25,6 +25,7 @@ pub static RULE: Rule = Rule {
 -  tag: 1.0.0
 +  tag: 1.1.0
 ",
+    topic: Topic::Operation,
     role: Role::Independent,
     checks: &[Check::Subscription(check)],
 };

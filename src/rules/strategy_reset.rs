@@ -1,7 +1,7 @@
 use super::rule::{Check, Raised, Role, Rule};
 use super::sentences;
 use super::subject::Subject;
-use crate::model::{Edit, Level, NewValue, ProblemKind, Setting, SettingProblem};
+use crate::model::{Edit, Level, NewValue, ProblemKind, Setting, SettingProblem, Topic};
 use crate::text::wording::code;
 
 pub static RULE: Rule = Rule {
@@ -29,6 +29,7 @@ pub static RULE: Rule = Rule {
 +            updateStrategy: newest-build
              allowTags: regexp:^main-
 ",
+    topic: Topic::Selection,
     role: Role::Cause,
     checks: &[
         Check::Subscription(strategy),

@@ -104,6 +104,11 @@ impl<'a> Subject<'a> {
         code(self.subscription.short_name())
     }
 
+    /// "`web` would deploy `main-32e4b43`"
+    pub fn would_deploy(&self, tag: &str) -> String {
+        format!("{} {} {}", self.name(), self.delivery.verb(), code(tag))
+    }
+
     /// Present where the registry settled the pick; so never offline.
     pub fn evidence(&self) -> Option<&Evidence> {
         self.forecast.settled_evidence()

@@ -2,7 +2,7 @@ use super::rule::{Check, Raised, Role, Rule};
 use super::subject::Subject;
 use crate::go::semver::Version;
 use crate::model::family::{self, Kind};
-use crate::model::{Evidence, Level, Strategy, Subscription, Winner};
+use crate::model::{Evidence, Level, Strategy, Subscription, Topic, Winner};
 use crate::text::wording::code;
 
 pub static RULE: Rule = Rule {
@@ -19,6 +19,7 @@ pub static RULE: Rule = Rule {
 -AIU/image-list: web=ghcr.io/acme/web
 +AIU/image-list: web=ghcr.io/acme/web:1.x
 ",
+    topic: Topic::Ranking,
     role: Role::Independent,
     checks: &[Check::Subscription(check)],
 };
@@ -54,11 +55,7 @@ fn check(subject: &Subject<'_>) -> Option<Raised> {
     } else {
         subscription.at()
     };
-    let message = format!(
-        "{} would deploy {}, which is {what}.",
-        subject.name(),
-        code(&winner.tag)
-    );
+    let message = format!("{}, which is {what}.", subject.would_deploy(&winner.tag));
     Some(Raised::new(at, message).detail(what))
 }
 

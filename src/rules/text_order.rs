@@ -1,6 +1,6 @@
 use super::rule::{Check, Raised, Role, Rule};
 use super::subject::Subject;
-use crate::model::{Level, Strategy, family};
+use crate::model::{Level, Strategy, Topic, family};
 use crate::text::wording::code;
 
 pub static RULE: Rule = Rule {
@@ -17,6 +17,7 @@ pub static RULE: Rule = Rule {
 +AIU/web.update-strategy: newest-build
  AIU/web.allow-tags: regexp:^main-
 ",
+    topic: Topic::Ranking,
     role: Role::Independent,
     checks: &[Check::Subscription(check)],
 };
@@ -28,7 +29,7 @@ fn check(subject: &Subject<'_>) -> Option<Raised> {
     let evidence = subject.evidence()?;
     let pick = subject.forecast.pick.tag()?;
     let at = subject.subscription.strategy_at();
-    let would_deploy = format!("{} would deploy {}", subject.name(), code(pick));
+    let would_deploy = subject.would_deploy(pick);
 
     let own = Parts::of(pick);
     let candidates = evidence

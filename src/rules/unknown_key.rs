@@ -1,7 +1,7 @@
 use super::rule::{Check, Raised, Role, Rule};
 use super::subject::Subject;
 use crate::model::manifest::UPDATER_GROUP;
-use crate::model::{Edit, Level, ProblemKind, SettingProblem, UnreadBecause};
+use crate::model::{Edit, Level, ProblemKind, SettingProblem, Topic, UnreadBecause};
 use crate::text::wording::code;
 
 pub static RULE: Rule = Rule {
@@ -19,6 +19,7 @@ pub static RULE: Rule = Rule {
 -AIU/web.ignore-tag: 0.*
 +AIU/web.ignore-tags: 0.*
 ",
+    topic: Topic::Setup,
     role: Role::Independent,
     checks: &[
         Check::Problem(unread_key),

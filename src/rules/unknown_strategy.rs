@@ -1,7 +1,7 @@
 use super::rule::{Check, Raised, Role, Rule};
 use super::sentences;
 use super::subject::Subject;
-use crate::model::{Edit, Level, Strategy};
+use crate::model::{Edit, Level, Strategy, Topic};
 use crate::text::wording::{SLIP, code, nearest};
 
 pub static RULE: Rule = Rule {
@@ -17,6 +17,7 @@ pub static RULE: Rule = Rule {
 +AIU/web.update-strategy: newest-build
  AIU/web.allow-tags: regexp:^main-
 ",
+    topic: Topic::Selection,
     role: Role::Cause,
     checks: &[Check::Subscription(check)],
 };

@@ -1,6 +1,6 @@
 use super::rule::{Check, Raised, Role, Rule};
 use super::subject::Subject;
-use crate::model::{Level, ProblemKind, SettingProblem};
+use crate::model::{Level, ProblemKind, SettingProblem, Topic};
 use crate::text::Location;
 use crate::text::wording::code;
 
@@ -23,6 +23,7 @@ pub static RULE: Rule = Rule {
 -  tag: 1.10
 +  tag: "1.10"
 "#,
+    topic: Topic::Current,
     role: Role::Independent,
     checks: &[
         Check::Subscription(in_current_tag),

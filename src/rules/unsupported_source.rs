@@ -1,6 +1,6 @@
 use super::rule::{Check, Raised, Role, Rule};
 use super::subject::Subject;
-use crate::model::{Blocker, Level, SourceType};
+use crate::model::{Blocker, Level, SourceType, Topic};
 
 pub static RULE: Rule = Rule {
     id: "unsupported-source",
@@ -27,6 +27,7 @@ pub static RULE: Rule = Rule {
 +# File: plain/kustomization.yaml
 +resources: [pod.yaml]
 ",
+    topic: Topic::Setup,
     role: Role::Independent,
     checks: &[Check::Subscription(check)],
 };

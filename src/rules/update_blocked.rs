@@ -1,6 +1,6 @@
 use super::rule::{Check, Raised, Role, Rule};
 use super::subject::Subject;
-use crate::model::{Blocker, Level};
+use crate::model::{Blocker, Level, Topic};
 use crate::text::wording::code;
 
 pub static RULE: Rule = Rule {
@@ -24,6 +24,7 @@ pub static RULE: Rule = Rule {
 -  tag: latest
 +  tag: 1.0.0
 ",
+    topic: Topic::Setup,
     role: Role::Cause,
     checks: &[Check::Subscription(check)],
 };

@@ -1,6 +1,6 @@
 use super::rule::{Check, Raised, Role, Rule};
 use super::subject::Subject;
-use crate::model::{Level, Reverter};
+use crate::model::{Level, Reverter, Topic};
 use crate::text::wording::code;
 
 pub static RULE: Rule = Rule {
@@ -26,6 +26,7 @@ pub static RULE: Rule = Rule {
      path: apps
    syncPolicy: {automated: {selfHeal: true}}
 ",
+    topic: Topic::Setup,
     role: Role::Independent,
     checks: &[Check::Subscription(check)],
 };

@@ -1,5 +1,5 @@
 use super::rule::{Check, Raised, Role, Rule};
-use crate::model::{Level, ProblemKind, SettingProblem, StopCause};
+use crate::model::{Level, ProblemKind, SettingProblem, StopCause, Topic};
 use crate::text::wording::code;
 
 pub static RULE: Rule = Rule {
@@ -29,6 +29,7 @@ pub static RULE: Rule = Rule {
 +spec:
 +  applicationRefs: [{namePattern: web, useAnnotations: true}]
 ",
+    topic: Topic::Release,
     role: Role::Independent,
     checks: &[Check::Problem(check)],
 };

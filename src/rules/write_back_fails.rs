@@ -1,7 +1,7 @@
 use super::rule::{Check, Raised, Role, Rule};
 use super::subject::Subject;
-use super::wiring;
-use crate::model::{Level, Outcome, Setting, WriteFailure};
+use super::write_settings;
+use crate::model::{Level, Outcome, Setting, Topic, WriteFailure};
 use crate::text::paths;
 use crate::text::wording::code;
 
@@ -17,6 +17,7 @@ pub static RULE: Rule = Rule {
 -AIU/write-back-method: git:git-creds
 +AIU/write-back-method: git:secret:argocd/git-creds
 ",
+    topic: Topic::Delivery,
     role: Role::Independent,
     checks: &[Check::Subscription(check)],
 };
@@ -27,7 +28,7 @@ fn check(subject: &Subject<'_>) -> Option<Raised> {
         return None;
     };
     let subscription = subject.subscription;
-    let key = |setting| code(wiring::key(subscription, setting));
+    let key = |setting| code(write_settings::key(subscription, setting));
     let file = subscription
         .destination
         .as_ref()
@@ -109,9 +110,9 @@ fn check(subject: &Subject<'_>) -> Option<Raised> {
             "Name a key that holds one.".into(),
         ),
     };
-    let at = wiring::line(subscription, &[setting, Setting::HelmSpec, Method]);
+    let at = write_settings::line(subscription, &[setting, Setting::HelmSpec, Method]);
     let message = format!("No update of {} is ever written: {cause}.", subject.name());
-    Some(wiring::cured(
+    Some(write_settings::corrected(
         Raised::new(at, message).remedy(remedy),
         subject,
     ))

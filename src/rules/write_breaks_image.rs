@@ -1,7 +1,7 @@
 use super::rule::{Check, Raised, Role, Rule};
 use super::subject::Subject;
-use super::wiring;
-use crate::model::{Breakage, Level, Outcome, RenderFailure, Setting};
+use super::write_settings;
+use crate::model::{Breakage, Level, Outcome, RenderFailure, Setting, Topic};
 use crate::text::wording::code;
 
 pub static RULE: Rule = Rule {
@@ -17,6 +17,7 @@ pub static RULE: Rule = Rule {
 -AIU/web.helm.image-spec: image.repository
 +AIU/web.helm.image-tag: image.tag
 ",
+    topic: Topic::Delivery,
     role: Role::Independent,
     checks: &[Check::Subscription(check)],
 };
@@ -44,7 +45,7 @@ fn check(subject: &Subject<'_>) -> Option<Raised> {
     };
     let mut settings: Vec<Setting> = subject
         .delivery
-        .cures
+        .corrections
         .iter()
         .flatten()
         .map(|(setting, _)| *setting)
@@ -55,8 +56,8 @@ fn check(subject: &Subject<'_>) -> Option<Raised> {
         Setting::HelmName,
         Setting::KustomizeName,
     ]);
-    let at = wiring::line(subject.subscription, &settings);
-    Some(wiring::cured(
+    let at = write_settings::line(subject.subscription, &settings);
+    Some(write_settings::corrected(
         Raised::new(at, format!("An update of {} {result}.", subject.name())),
         subject,
     ))

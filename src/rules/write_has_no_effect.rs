@@ -1,7 +1,7 @@
 use super::rule::{Check, Raised, Role, Rule};
 use super::subject::Subject;
-use super::wiring;
-use crate::model::{Idle, Level, Outcome, Setting};
+use super::write_settings;
+use crate::model::{Level, NoEffectCause, Outcome, Setting, Topic};
 use crate::text::wording::code;
 
 pub static RULE: Rule = Rule {
@@ -17,6 +17,7 @@ pub static RULE: Rule = Rule {
 -AIU/web.helm.image-tag: image.version
 +AIU/web.helm.image-tag: image.tag
 ",
+    topic: Topic::Delivery,
     role: Role::Independent,
     checks: &[Check::Subscription(check)],
 };
@@ -28,10 +29,10 @@ fn check(subject: &Subject<'_>) -> Option<Raised> {
     let subscription = subject.subscription;
     let to = subscription.destination.as_ref();
     let file = to.map_or("the Application".to_owned(), |to| code(&to.file));
-    let key = |setting| code(wiring::key(subscription, setting));
-    let line = |settings: &[Setting]| wiring::line(subscription, settings);
+    let key = |setting| code(write_settings::key(subscription, setting));
+    let line = |settings: &[Setting]| write_settings::line(subscription, settings);
     let (at, cause, remedy) = match idle {
-        Idle::OtherRepository(read) => (
+        NoEffectCause::OtherRepository(read) => (
             line(&[Setting::Repository]),
             format!(
                 "it goes to {}, and Argo CD reads {}",
@@ -40,7 +41,7 @@ fn check(subject: &Subject<'_>) -> Option<Raised> {
             ),
             format!("Set {} to {}.", key(Setting::Repository), code(read)),
         ),
-        Idle::OtherBranch(read) => (
+        NoEffectCause::OtherBranch(read) => (
             line(&[Setting::Branch]),
             format!(
                 "it goes to the branch {}, and Argo CD reads {}",
@@ -52,7 +53,7 @@ fn check(subject: &Subject<'_>) -> Option<Raised> {
                 key(Setting::Branch)
             ),
         ),
-        Idle::NoFolderForOverrides => (
+        NoEffectCause::NoFolderForOverrides => (
             line(&[Setting::Target, Setting::Method]),
             format!("it goes to {file}, which a chart from a Helm repository never sees"),
             format!(
@@ -60,7 +61,7 @@ fn check(subject: &Subject<'_>) -> Option<Raised> {
                 key(Setting::Target)
             ),
         ),
-        Idle::FileNotRead => (
+        NoEffectCause::FileNotRead => (
             line(&[Setting::Target, Setting::Method]),
             format!("it goes to {file}, which the Application does not load"),
             format!(
@@ -68,12 +69,12 @@ fn check(subject: &Subject<'_>) -> Option<Raised> {
                 key(Setting::Target)
             ),
         ),
-        Idle::Outranked(stronger) => (
+        NoEffectCause::Outranked(stronger) => (
             stronger,
             format!("it goes to {file}, and {} overrides it", code(stronger)),
             "Remove the stronger setting.".to_owned(),
         ),
-        Idle::KeyNotRead => (
+        NoEffectCause::KeyNotRead => (
             line(&[Setting::HelmSpec, Setting::HelmTag]),
             format!(
                 "it sets {}, from which the chart takes no image",
@@ -84,7 +85,7 @@ fn check(subject: &Subject<'_>) -> Option<Raised> {
                 key(Setting::HelmTag)
             ),
         ),
-        Idle::ImageNotMatched => (
+        NoEffectCause::ImageNotMatched => (
             line(&[Setting::KustomizeName]),
             "Kustomize applies it to no container, or sets the image again afterwards".to_owned(),
             format!(
@@ -98,9 +99,9 @@ fn check(subject: &Subject<'_>) -> Option<Raised> {
         format!("An update of {} changes nothing: {cause}.", subject.name()),
     )
     .remedy(remedy);
-    Some(if matches!(idle, Idle::Outranked(_)) {
+    Some(if matches!(idle, NoEffectCause::Outranked(_)) {
         raised
     } else {
-        wiring::cured(raised, subject)
+        write_settings::corrected(raised, subject)
     })
 }

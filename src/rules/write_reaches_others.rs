@@ -2,8 +2,8 @@ use std::collections::BTreeSet;
 
 use super::rule::{Check, Raised, Role, Rule};
 use super::subject::Subject;
-use super::wiring;
-use crate::model::{Level, Setting};
+use super::write_settings;
+use crate::model::{Level, Setting, Topic};
 use crate::text::wording::{code, series};
 
 pub static RULE: Rule = Rule {
@@ -30,6 +30,7 @@ pub static RULE: Rule = Rule {
      targetRevision: main
      path: charts/web
 ",
+    topic: Topic::SharedWrite,
     role: Role::Independent,
     checks: &[Check::Subscription(check)],
 };
@@ -50,13 +51,13 @@ fn check(subject: &Subject<'_>) -> Option<Raised> {
         series(named.iter().cloned(), "and")
     );
     let raised = Raised::new(
-        wiring::line(subscription, &[Setting::Target, Setting::Method]),
+        write_settings::line(subscription, &[Setting::Target, Setting::Method]),
         message,
     );
     let raised = if subject.delivery.outcome.is_broken() {
         raised
     } else {
-        wiring::cured(raised, subject)
+        write_settings::corrected(raised, subject)
     };
     Some(
         raised

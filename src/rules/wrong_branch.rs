@@ -3,7 +3,7 @@ use std::collections::BTreeSet;
 use super::rule::{Check, Raised, Role, Rule};
 use super::subject::Subject;
 use super::{remedy, sentences};
-use crate::model::{Evidence, Level, Policy, Standing, Strategy, Tag};
+use crate::model::{Evidence, Level, Policy, Standing, Strategy, Tag, Topic};
 use crate::text::wording::code;
 
 pub static RULE: Rule = Rule {
@@ -25,6 +25,7 @@ pub static RULE: Rule = Rule {
 -AIU/web.allow-tags: regexp:^develop-
 +AIU/web.allow-tags: regexp:^main-
 ",
+    topic: Topic::Branch,
     role: Role::Independent,
     checks: &[Check::Subscription(check)],
 };
@@ -34,7 +35,7 @@ fn check(subject: &Subject<'_>) -> Option<Raised> {
     let policy = subscription.policy.as_ref()?;
     let evidence = subject.evidence()?;
     let pick = subject.forecast.pick.tag()?;
-    let would_deploy = format!("{} would deploy {}", subject.name(), code(pick));
+    let would_deploy = subject.would_deploy(pick);
 
     let standing = subject.standing(pick)?;
     let mut offenders = offenders(evidence, policy);

@@ -1,7 +1,7 @@
 use super::rule::{Check, Raised, Role, Rule};
 use super::sentences;
 use super::subject::Subject;
-use crate::model::{Certainty, Level, Standing};
+use crate::model::{Certainty, Level, Standing, Topic};
 use crate::text::wording::code;
 
 pub static RULE: Rule = Rule {
@@ -27,6 +27,7 @@ pub static RULE: Rule = Rule {
 -  tag: develop-9999999 # was main-1111111
 +  tag: main-2222222 # was main-1111111
 ",
+    topic: Topic::Current,
     role: Role::Independent,
     checks: &[Check::Current(check)],
 };

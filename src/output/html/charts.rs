@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use crate::model::{Counts, Period, Reign, Replay, by_size};
+use crate::model::{Counts, Period, Replay, TagPeriod, by_size};
 use crate::output::escape::plain;
 use crate::output::phrases;
 use crate::text::wording::{count, duration, moment};
@@ -33,8 +33,8 @@ pub struct Stretch {
 impl Timeline {
     pub fn new(heading: &'static str, replay: &Replay, period: Period) -> Option<Self> {
         let mut tracks: Vec<Track> = Vec::new();
-        for reign in replay.reigns() {
-            let branch = reign
+        for tag_period in replay.tag_periods() {
+            let branch = tag_period
                 .branches
                 .first()
                 .map_or("pick".to_owned(), |branch| plain(branch));
@@ -45,7 +45,7 @@ impl Timeline {
             } else {
                 "others".to_owned()
             };
-            let stretch = Stretch::new(reign, period);
+            let stretch = Stretch::new(tag_period, period);
             match tracks.iter_mut().find(|track| track.name == name) {
                 Some(track) => track.stretches.push(stretch),
                 None => tracks.push(Track {
@@ -75,19 +75,19 @@ impl Track {
 }
 
 impl Stretch {
-    fn new(reign: &Reign, period: Period) -> Self {
+    fn new(tag_period: &TagPeriod, period: Period) -> Self {
         let seconds = |time: Timestamp| period.start.duration_until(time).as_secs_f64();
         let percent = |time: Timestamp| 100.0 * seconds(time) / seconds(period.end).max(1.0);
         Self {
-            left: percent(reign.from),
-            width: percent(reign.until) - percent(reign.from),
+            left: percent(tag_period.from),
+            width: percent(tag_period.until) - percent(tag_period.from),
             title: format!(
                 "{} from {} for {}",
-                plain(&reign.tag),
-                moment(reign.from),
-                duration(reign.length())
+                plain(&tag_period.tag),
+                moment(tag_period.from),
+                duration(tag_period.length())
             ),
-            is_forbidden: reign.is_forbidden,
+            is_forbidden: tag_period.is_forbidden,
         }
     }
 }

@@ -5,8 +5,10 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::place::Place;
-use crate::model::{self, Analysis, Assessment, Basis, Counts, OriginBasis, Purpose, Reign, State};
+use super::file_line::FileLine;
+use crate::model::{
+    self, Analysis, Assessment, Basis, Counts, OriginBasis, Purpose, State, TagPeriod,
+};
 use crate::output::{answer, gap, phrases};
 use crate::text::Partial;
 
@@ -18,7 +20,7 @@ pub struct Image<'a> {
     alias: Option<&'a str>,
     image: String,
     #[serde(flatten)]
-    place: Place<'a>,
+    place: FileLine<'a>,
     strategy: &'a str,
     constraint: Option<&'a str>,
     allow_tags: Option<&'a str>,
@@ -114,7 +116,7 @@ struct Setting<'a> {
     name: &'static str,
     value: String,
     #[serde(flatten)]
-    place: Place<'a>,
+    place: FileLine<'a>,
 }
 
 #[derive(Serialize)]
@@ -187,7 +189,7 @@ impl<'a> Image<'a> {
                 .filter(|name| !name.is_empty()),
             alias: subscription.alias(),
             image: subscription.image().identity(),
-            place: Place::of(Some(subscription.at())),
+            place: FileLine::of(Some(subscription.at())),
             strategy: phrases::strategy(subscription),
             constraint: subscription.constraint(),
             allow_tags: subscription
@@ -310,7 +312,7 @@ impl<'a> Explanation<'a> {
                 .map(|setting| Setting {
                     name: setting.name,
                     value: setting.value,
-                    place: Place::of(setting.at),
+                    place: FileLine::of(setting.at),
                 })
                 .collect(),
         }
@@ -325,7 +327,7 @@ impl<'a> Report<'a> {
     ) -> Self {
         let replay = match &forecast.replay {
             Some(Ok(replay)) => Replay::Replayed {
-                opening: replay.opening.as_ref().map(|reign| &*reign.tag),
+                opening: replay.opening.as_ref().map(|tag_period| &*tag_period.tag),
                 pushes: &replay.pushes,
                 crossings: replay.crossings(),
                 forbidden_seconds: replay.time_forbidden().as_secs(),
@@ -351,14 +353,14 @@ impl<'a> Report<'a> {
     }
 }
 
-impl<'a> From<&'a Reign> for Change<'a> {
-    fn from(reign: &'a Reign) -> Self {
+impl<'a> From<&'a TagPeriod> for Change<'a> {
+    fn from(tag_period: &'a TagPeriod) -> Self {
         Self {
-            at: reign.from,
-            commit: reign.commit.as_deref(),
-            tag: &reign.tag,
-            branches: &reign.branches,
-            forbidden: reign.is_forbidden,
+            at: tag_period.from,
+            commit: tag_period.commit.as_deref(),
+            tag: &tag_period.tag,
+            branches: &tag_period.branches,
+            forbidden: tag_period.is_forbidden,
         }
     }
 }

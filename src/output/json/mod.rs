@@ -1,16 +1,16 @@
 //! The JSON that programs read. Fields are only ever added.
 
 mod delivery;
+mod file_line;
 mod image;
-mod place;
 
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use serde::{Serialize, Serializer};
 
+use self::file_line::FileLine;
 use self::image::Image;
-use self::place::Place;
 use super::report::REPLAY_LIMITS;
 use super::{escape, gap, notes};
 use crate::model::{self, Analysis, Level, Tally, Totals, Verdict};
@@ -71,7 +71,7 @@ struct Finding<'a> {
     application: Option<&'a str>,
     alias: Option<&'a str>,
     #[serde(flatten)]
-    place: Place<'a>,
+    place: FileLine<'a>,
     column: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     reason: Option<&'a str>,
@@ -151,7 +151,7 @@ impl<'a> From<&'a model::Finding> for Finding<'a> {
             remedy: &finding.remedy,
             application: finding.application.as_deref(),
             alias: finding.alias.as_deref(),
-            place: Place::of(Some(&finding.at)),
+            place: FileLine::of(Some(&finding.at)),
             column: finding.at.is_in_file().then_some(finding.at.column),
             reason: finding.silenced.as_deref(),
         }

@@ -1,4 +1,3 @@
-use super::super::delivery;
 use super::page::Section;
 use super::parts;
 use super::parts::{name, unresolved};
@@ -40,7 +39,7 @@ fn facts(assessment: &Assessment, asked_tag: Option<&str>) -> Option<Section> {
         ..
     } = assessment;
     let verb = if forecast.pick.is_settled() {
-        format!(" {}", delivery::verb(assessment))
+        format!(" {}", assessment.delivery.verb())
     } else {
         ":".to_owned()
     };

@@ -1,6 +1,5 @@
 //! One image's picks, families and explanation.
 
-use super::super::delivery;
 use super::style::{BOLD, DIM, WIDTH, paint, wrapped};
 use crate::model::{Assessment, by_size};
 use crate::output::escape::plain;
@@ -51,7 +50,7 @@ pub fn picks(assessment: &Assessment) -> String {
         all.push(("before", phrases::pick(&before.forecast.pick)));
     }
     all.push((
-        delivery::verb(assessment),
+        assessment.delivery.verb(),
         phrases::pick_with_reason(&forecast.pick),
     ));
     if forecast.evidence.is_some() && subscription.allow_tags().is_some() {

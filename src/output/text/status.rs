@@ -2,6 +2,7 @@
 
 use super::style::{BOLD, DIM, labelled, paint};
 use super::{parts, snippet};
+use crate::model::Topic;
 use crate::model::{Analysis, Health};
 use crate::output::cause;
 use crate::output::escape::plain;
@@ -13,9 +14,7 @@ const ROOM: usize = 120 - 2 - 2 * (COLUMNS.len() - 1);
 pub fn blocks(analysis: &Analysis) -> Vec<String> {
     let mut causes = cause::of(analysis);
     causes.retain(|cause| {
-        cause.is_fault()
-            || analysis.wants_details
-            || ["wrong-current", "missing-image"].contains(&cause.lead.rule)
+        cause.is_fault() || analysis.wants_details || cause.lead.topic == Topic::Current
     });
     let mut blocks = vec![table(analysis)];
     blocks.extend(parts::batches(

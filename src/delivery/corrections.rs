@@ -6,7 +6,7 @@ use super::fleet::Fleet;
 use super::trial::Trial;
 use super::{by_settings, live};
 use crate::discovery;
-use crate::model::{Cure, Image, Outcome, Setting, SourceType, Subscription};
+use crate::model::{Correction, Image, Outcome, Setting, SourceType, Subscription};
 use crate::text::yaml::Node;
 use crate::text::{Located, paths};
 
@@ -14,7 +14,7 @@ use crate::text::{Located, paths};
 const MOST_TRIES: usize = 12;
 
 /// The keys that work or, if there are none, the places to write to that do.
-pub fn find(trial: &Trial<'_>, subscription: &Subscription) -> Vec<Cure> {
+pub fn find(trial: &Trial<'_>, subscription: &Subscription) -> Vec<Correction> {
     let Some((position, kind)) = trial
         .source_of(subscription)
         .filter(|(position, _)| trial.before.kinds.contains_key(position))
@@ -27,10 +27,10 @@ pub fn find(trial: &Trial<'_>, subscription: &Subscription) -> Vec<Cure> {
         kustomize_names(trial, subscription)
     };
     let mut tries_left = MOST_TRIES;
-    let mut working = |choices: Vec<Vec<Cure>>| -> Vec<Cure> {
-        let mut works = |cure: &Cure| {
+    let mut working = |choices: Vec<Vec<Correction>>| -> Vec<Correction> {
+        let mut works = |correction: &Correction| {
             tries_left = tries_left.saturating_sub(1);
-            tries_left > 0 && works(trial, subscription, cure)
+            tries_left > 0 && works(trial, subscription, correction)
         };
         choices
             .into_iter()
@@ -46,10 +46,14 @@ pub fn find(trial: &Trial<'_>, subscription: &Subscription) -> Vec<Cure> {
 }
 
 /// For a write that changes other Applications too: a file that works, and that only this one reads.
-pub fn own_file(trial: &Trial<'_>, fleet: &Fleet, subscription: &Subscription) -> Option<Cure> {
+pub fn own_file(
+    trial: &Trial<'_>,
+    fleet: &Fleet,
+    subscription: &Subscription,
+) -> Option<Correction> {
     let (position, kind) = trial.source_of(subscription)?;
-    let is_unshared = |cure: &Cure| {
-        let file = with_cure(trial, subscription, cure)
+    let is_unshared = |correction: &Correction| {
+        let file = with_correction(trial, subscription, correction)
             .destination
             .map(|to| to.file)
             .unwrap_or_default();
@@ -60,35 +64,44 @@ pub fn own_file(trial: &Trial<'_>, fleet: &Fleet, subscription: &Subscription) -
     };
     places(trial, subscription, kind, position)
         .into_iter()
-        .find(|cure| is_unshared(cure) && works(trial, subscription, cure))
+        .find(|correction| is_unshared(correction) && works(trial, subscription, correction))
 }
 
-fn with_cure(trial: &Trial<'_>, subscription: &Subscription, cure: &Cure) -> Subscription {
-    let mut cured = subscription.clone();
-    for (setting, value) in cure {
-        cured
+fn with_correction(
+    trial: &Trial<'_>,
+    subscription: &Subscription,
+    correction: &Correction,
+) -> Subscription {
+    let mut corrected = subscription.clone();
+    for (setting, value) in correction {
+        corrected
             .write
             .set(*setting, Located::new(value.as_str(), subscription.at()));
     }
-    cured.destination = discovery::destination(trial.context, &cured);
-    cured
+    corrected.destination = discovery::destination(trial.context, &corrected);
+    corrected
 }
 
-fn works(trial: &Trial<'_>, subscription: &Subscription, cure: &Cure) -> bool {
-    let cured = with_cure(trial, subscription, cure);
-    let is_live = live::reference(&cured, &trial.before).is_some() || cured.settings.is_forced();
-    let is_written = by_settings::failure(trial.context, &cured).is_none()
-        && by_settings::elsewhere(trial.context, &cured).is_none();
+fn works(trial: &Trial<'_>, subscription: &Subscription, correction: &Correction) -> bool {
+    let corrected = with_correction(trial, subscription, correction);
+    let is_live =
+        live::reference(&corrected, &trial.before).is_some() || corrected.settings.is_forced();
+    let is_written = by_settings::failure(trial.context, &corrected).is_none()
+        && by_settings::elsewhere(trial.context, &corrected).is_none();
     is_live
         && is_written
         && matches!(
-            trial.alone(&cured, &trial.probe(&cured, 0)).outcome,
+            trial.alone(&corrected, &trial.probe(&corrected, 0)).outcome,
             Outcome::Reaches
         )
 }
 
 /// For each key that may hold the tag, the ways to go with it, the smallest change first.
-fn helm_keys(trial: &Trial<'_>, subscription: &Subscription, position: usize) -> Vec<Vec<Cure>> {
+fn helm_keys(
+    trial: &Trial<'_>,
+    subscription: &Subscription,
+    position: usize,
+) -> Vec<Vec<Correction>> {
     let image = subscription.image();
     let live_tag = live::reference(subscription, &trial.before)
         .and_then(|reference| Image::parse(reference).tag);
@@ -118,13 +131,13 @@ fn helm_keys(trial: &Trial<'_>, subscription: &Subscription, position: usize) ->
                 .into_iter()
                 .enumerate()
                 .filter(|(position, name)| *position == 0 || name.is_some());
-            let cure = |(_, name): (usize, Option<String>)| {
+            let correction = |(_, name): (usize, Option<String>)| {
                 name.map(|name| (Setting::HelmName, name))
                     .into_iter()
                     .chain([(Setting::HelmTag, key.clone())])
                     .collect()
             };
-            choices.push((name_key.is_some(), names.map(cure).collect()));
+            choices.push((name_key.is_some(), names.map(correction).collect()));
         }
     }
     choices.sort_by_key(|(names_image, _)| !names_image);
@@ -179,7 +192,7 @@ fn flatten(key: &str, node: &Node, leaves: &mut BTreeMap<String, String>) {
 }
 
 /// The names that the overlay renames to the image, the image's own, and a namesake that runs.
-fn kustomize_names(trial: &Trial<'_>, subscription: &Subscription) -> Vec<Vec<Cure>> {
+fn kustomize_names(trial: &Trial<'_>, subscription: &Subscription) -> Vec<Vec<Correction>> {
     let identity = subscription.image().identity();
     let mut names = Vec::new();
     for document in trial
@@ -215,7 +228,7 @@ fn places(
     subscription: &Subscription,
     kind: SourceType,
     position: usize,
-) -> Vec<Cure> {
+) -> Vec<Correction> {
     let (source, back) = (
         &trial.application.sources[position],
         &subscription.write.back,
@@ -223,18 +236,18 @@ fn places(
     if !back.is_git() {
         return vec![vec![(Setting::Method, "git".to_owned())]];
     }
-    let mut cures = Vec::new();
-    cures.extend(
+    let mut corrections = Vec::new();
+    corrections.extend(
         back.repository()
             .map(|_| (Setting::Repository, source.url().to_owned())),
     );
-    cures.extend(
+    corrections.extend(
         back.branch()
             .filter(|_| !["", "HEAD"].contains(&source.revision()))
             .map(|_| (Setting::Branch, source.revision().to_owned())),
     );
     if kind == SourceType::Kustomize {
-        cures.push((Setting::Target, "kustomization".to_owned()));
+        corrections.push((Setting::Target, "kustomization".to_owned()));
     } else if !source.node.items_at("helm.valueFiles").is_empty() {
         // Only the strongest: a weaker file is likely one that other environments share.
         let mut files = trial
@@ -242,11 +255,11 @@ fn places(
             .inputs
             .iter()
             .filter(|(_, file)| !paths::name(file).starts_with(".argocd-source"));
-        cures.extend(
+        corrections.extend(
             files
                 .next()
                 .map(|(_, file)| (Setting::Target, format!("helmvalues:/{file}"))),
         );
     }
-    cures.into_iter().map(|change| vec![change]).collect()
+    corrections.into_iter().map(|change| vec![change]).collect()
 }

@@ -2,7 +2,7 @@
 
 use super::rule::Raised;
 use super::subject::Subject;
-use crate::model::{Cure, Edit, Setting, Subscription};
+use crate::model::{Correction, Edit, Setting, Subscription};
 use crate::text::Location;
 use crate::text::wording::{code, series};
 
@@ -22,8 +22,8 @@ pub fn key(subscription: &Subscription, setting: Setting) -> String {
         .to_owned()
 }
 
-/// With the cures as its remedy where there are any, and an edit where there is just one.
-pub fn cured(raised: Raised, subject: &Subject<'_>) -> Raised {
+/// With the corrections as its remedy where there are any, and an edit where there is just one.
+pub fn corrected(raised: Raised, subject: &Subject<'_>) -> Raised {
     let subscription = subject.subscription;
     let is_change = |(setting, value): &&(Setting, String)| {
         subscription
@@ -31,15 +31,16 @@ pub fn cured(raised: Raised, subject: &Subject<'_>) -> Raised {
             .get(*setting)
             .is_none_or(|old| old.value != value.as_str())
     };
-    let cures: Vec<Cure> = subject
+    let corrections: Vec<Correction> = subject
         .delivery
-        .cures
+        .corrections
         .iter()
-        .map(|cure| cure.iter().filter(is_change).cloned().collect())
+        .map(|correction| correction.iter().filter(is_change).cloned().collect())
         .collect();
-    let worded = |cure: &Cure| {
+    let worded = |correction: &Correction| {
         series(
-            cure.iter()
+            correction
+                .iter()
                 .map(|(setting, value)| code(format!("{}: {value}", key(subscription, *setting)))),
             "and",
         )
@@ -49,7 +50,7 @@ pub fn cured(raised: Raised, subject: &Subject<'_>) -> Raised {
     } else {
         "Set"
     };
-    match cures.as_slice() {
+    match corrections.as_slice() {
         [] => raised,
         [only] => raised
             .remedy(format!(
@@ -64,11 +65,11 @@ pub fn cured(raised: Raised, subject: &Subject<'_>) -> Raised {
     }
 }
 
-fn edit(subscription: &Subscription, cure: &Cure) -> Option<Edit> {
+fn edit(subscription: &Subscription, correction: &Correction) -> Option<Edit> {
     let (write, spelling) = (&subscription.write, &subscription.declaration.spelling);
     let mut edits = Vec::new();
     let mut absent = Vec::new();
-    for (setting, value) in cure.iter().cloned() {
+    for (setting, value) in correction.iter().cloned() {
         match (setting, write.get(setting), write.get(Setting::HelmSpec)) {
             (Setting::HelmTag, None, Some(spec)) => {
                 let key = spelling

@@ -4,12 +4,12 @@ use crate::text::Location;
 
 /// Both are null for a default, and for a setting that came from a flag.
 #[derive(Serialize)]
-pub struct Place<'a> {
+pub struct FileLine<'a> {
     file: Option<&'a str>,
     line: Option<usize>,
 }
 
-impl<'a> Place<'a> {
+impl<'a> FileLine<'a> {
     pub fn of(at: Option<&'a Location>) -> Self {
         let at = at.filter(|at| at.is_in_file());
         Self {

@@ -135,7 +135,8 @@ pub fn snapshot(input: &str) {
         return;
     };
     let installation = KnownInstallation::default().or_assume(releases::NEWEST);
-    let mut subscription = updater::bare_subscription(Image::parse(name), &installation);
+    let mut subscription =
+        updater::bare_subscription(Image::parse(name), &installation, None, false);
     subscription.selector.strategy = Strategy::NewestBuild;
     let now = snapshot.taken;
     let start = now

@@ -5,12 +5,11 @@ use std::collections::HashMap;
 use jiff::Timestamp;
 
 use super::assess::{self, Assessed};
-use super::deliveries::{Deliveries, Reach, Route};
+use super::deliveries::{Deliveries, Follower, Reach};
 use super::pairing::{Pairing, Side};
 use super::query::Query;
 use super::verdict::{self, Gate};
 use super::{loosening, narrowing, novelty, running, second_opinion, starter, stops};
-use crate::delivery::Renders;
 use crate::discovery::{self, Discovery, Revision};
 use crate::forecast::{Forecaster, Options, Question, Siblings};
 use crate::model::{
@@ -20,7 +19,6 @@ use crate::rules::{self, Facts};
 
 pub struct Analyzer<'a> {
     pub forecaster: &'a Forecaster,
-    pub renders: Renders,
     /// Its tag families are left to each revision's configuration.
     pub options: Options,
     /// The time that the answer is for.
@@ -135,15 +133,15 @@ impl Analyzer<'_> {
     }
 
     fn follow(&self, revision: &Revision, discovery: &mut Discovery) -> Deliveries {
-        let route = Route::survey(revision, discovery);
+        let follower = Follower::survey(revision, discovery);
         if self.query.is_none() {
-            discovery.promoted = route.promoted(&self.renders, discovery, &|_| true);
+            discovery.promoted = follower.promoted(discovery, &|_| true);
         }
         // First, since an image that the cluster shows is live whatever a render says.
         if let Some(cluster) = self.cluster {
             running::apply(cluster, discovery, true);
         }
-        let deliveries = route.follow(&self.renders, discovery, &|_| true);
+        let deliveries = follower.follow(discovery, &|_| true);
         discovery.load_texts(&revision.tree);
         deliveries
     }
@@ -156,19 +154,18 @@ impl Analyzer<'_> {
         head: &Revision,
         now: &mut Discovery,
     ) -> Deliveries {
-        let routes = [
-            Route::survey(&base.revision, then),
-            Route::survey(head, now),
+        let followers = [
+            Follower::survey(&base.revision, then),
+            Follower::survey(head, now),
         ];
-        let reach = Reach::of((&routes[0], then), (&routes[1], now));
+        let reach = Reach::of((&followers[0], then), (&followers[1], now));
         let mut deliveries = Deliveries::new();
-        for (route, discovery) in routes.iter().zip([&mut *then, &mut *now]) {
-            deliveries.extend(route.follow(&self.renders, discovery, &|one| {
+        for (follower, discovery) in followers.iter().zip([&mut *then, &mut *now]) {
+            deliveries.extend(follower.follow(discovery, &|one| {
                 base.predicts_all || reach.subscriptions.contains(&one.id)
             }));
-            discovery.promoted = route.promoted(&self.renders, discovery, &|one| {
-                reach.applications.contains(&one.name)
-            });
+            discovery.promoted =
+                follower.promoted(discovery, &|one| reach.applications.contains(&one.name));
         }
         if let Some(cluster) = self.cluster {
             running::apply(cluster, now, false);

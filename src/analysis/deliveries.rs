@@ -3,13 +3,14 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::pairing::{Pairing, Side};
-use crate::delivery::{self, Fleet, Followed, Renders};
+use crate::delivery::{self, Followed, Readers};
 use crate::discovery::{Discovery, Revision};
 use crate::model::{Application, Current, Delivery, Image, Subscription, SubscriptionId};
-use crate::render::Context;
+
 use crate::text::Partial;
 use crate::updater;
 use crate::updater::{KnownInstallation, releases};
@@ -17,30 +18,32 @@ use crate::updater::{KnownInstallation, releases};
 pub type Deliveries = HashMap<SubscriptionId, Delivery>;
 
 /// One revision, ready to be followed.
-pub struct Route<'a> {
-    context: Context<'a>,
+pub struct Follower<'a> {
     revision: &'a Revision,
-    fleet: Fleet,
+    readers: Readers,
 }
 
-impl<'a> Route<'a> {
+impl<'a> Follower<'a> {
     pub fn survey(revision: &'a Revision, discovery: &Discovery) -> Self {
-        let context = revision.render_context();
         Self {
-            fleet: Fleet::survey(&context, discovery),
-            context,
             revision,
+            readers: Readers::of(discovery),
         }
     }
 
     /// Also takes each current tag from the render, where there is one.
     pub fn follow(
         &self,
-        renders: &Renders,
+
         discovery: &mut Discovery,
         wanted: &(dyn Fn(&Subscription) -> bool + Sync),
     ) -> Deliveries {
-        let mut followed = delivery::follow(renders, &self.context, &self.fleet, discovery, wanted);
+        let mut followed = delivery::follow(
+            &self.revision.context(&discovery.argo_cd),
+            discovery,
+            &self.readers,
+            wanted,
+        );
         let mut deliveries = HashMap::with_capacity(followed.len());
         for subscription in &mut discovery.subscriptions {
             let Some(Followed { delivery, current }) = followed.remove(&subscription.id) else {
@@ -65,7 +68,7 @@ impl<'a> Route<'a> {
     /// have nothing but a current tag and a policy.
     pub fn promoted(
         &self,
-        renders: &Renders,
+
         discovery: &Discovery,
         wanted: &(dyn Fn(&Application) -> bool + Sync),
     ) -> Vec<Subscription> {
@@ -74,27 +77,52 @@ impl<'a> Route<'a> {
             .map(|one| (&one.application.name, one.image().identity()))
             .collect();
         let Revision { config, scope, .. } = self.revision;
+        let images: HashSet<String> = discovery
+            .all_subscriptions()
+            .map(|one| one.image().identity())
+            .collect();
+        let names = discovery.all_subscriptions().map(|one| &one.image().name);
+        let Ok(words) = aho_corasick::AhoCorasick::new(names) else {
+            return Vec::new();
+        };
         let of_application = |application: &Arc<Application>| {
-            let mentioned = self.fleet.mentions(application).iter();
-            let images: Vec<&Image> = mentioned
-                .filter(|image| !tracked.contains(&(&application.name, image.identity())))
-                .collect();
-            if images.is_empty() || !wanted(application) {
+            let deployment = discovery.deployment(application);
+            if !wanted(application) || !deployment.mentions(&words) {
                 return Vec::new();
             }
             let installation = KnownInstallation::default().or_assume(releases::NEWEST);
-            let subscribe = |(image, current): (Image, Current)| {
-                let mut one = updater::bare_subscription(image, &installation);
-                (one.application, one.listing.at) = (application.clone(), current.at.clone());
-                (one.policy, one.current) = (config.policy(application), Some(current));
-                Subscription {
-                    is_settings_only: config.is_settings_only(&one),
-                    ..one
-                }
-            };
-            let all = delivery::currents_of(renders, &self.context, application, &images)
-                .into_iter()
-                .map(subscribe);
+            let all = deployment
+                .containers()
+                .unique_by(|container| Image::parse(&container.text).identity())
+                .filter_map(|container| {
+                    let image = Image {
+                        tag: None,
+                        digest: None,
+                        ..Image::parse(&container.text)
+                    };
+                    (images.contains(&image.identity())
+                        && !tracked.contains(&(&application.name, image.identity())))
+                    .then_some(())?;
+                    let current = Current {
+                        certainty: crate::model::Certainty::InGit,
+                        ..delivery::current_of(&container.text, application, &deployment)?
+                    };
+                    let is_settings_only = config.is_settings_only(
+                        &image,
+                        [&*current.at.file, &*application.at.file].into_iter(),
+                    );
+                    let mut one = updater::bare_subscription(
+                        image,
+                        &installation,
+                        config.policy(application),
+                        is_settings_only,
+                    );
+                    (one.application, one.listing.at) = (application.clone(), current.at.clone());
+                    Some(Subscription {
+                        current: Some(current),
+                        ..one
+                    })
+                });
             all.filter(|one| one.files().any(|file| scope.covers(file)))
                 .collect()
         };
@@ -116,8 +144,8 @@ pub struct Reach {
 
 impl Reach {
     pub fn of(
-        (base, then): (&Route<'_>, &Discovery),
-        (head, now): (&Route<'_>, &Discovery),
+        (base, then): (&Follower<'_>, &Discovery),
+        (head, now): (&Follower<'_>, &Discovery),
     ) -> Self {
         let as_before: HashSet<_> = then
             .applications
@@ -125,7 +153,7 @@ impl Reach {
             .map(|one| {
                 (
                     &one.name,
-                    base.fleet.fingerprint(one),
+                    then.deployment(one).fingerprint(),
                     base.revision.config.policy(one),
                 )
             })
@@ -133,7 +161,7 @@ impl Reach {
         let is_new = |one: &&Arc<Application>| {
             !as_before.contains(&(
                 &one.name,
-                head.fleet.fingerprint(one),
+                now.deployment(one).fingerprint(),
                 head.revision.config.policy(one),
             ))
         };
@@ -145,13 +173,13 @@ impl Reach {
             .collect();
         let pairing = Pairing::new(Side::of(then), Side::of(now));
         let is_reached = |one: &&Subscription| {
-            let mut readers = one
-                .destination
-                .iter()
-                .flat_map(|to| head.fleet.readers(&to.file));
+            let mut readers = head
+                .readers
+                .of_write(&head.revision.context(&now.argo_cd), one)
+                .iter();
             pairing.is_changed(one.id)
                 || applications.contains(&one.application.name)
-                || readers.any(|(_, other)| applications.contains(&other.name))
+                || readers.any(|other| applications.contains(&other.name))
         };
         let with_counterpart =
             |one: &Subscription| pairing.counterpart(one.id).into_iter().chain([one.id]);

@@ -84,6 +84,8 @@ impl Query {
                 problems,
                 unresolved,
                 applications: whole.applications,
+                deployments: whole.deployments,
+                argo_cd: whole.argo_cd,
                 subscriptions: targets,
                 neighbours: others,
                 texts: whole.texts,
@@ -132,10 +134,13 @@ impl Query {
         let nameless = Application::named(Partial::default(), &Location::default());
         let installation =
             discovery::stated_installation(&revision.config, &nameless).or_assume(releases::NEWEST);
-        let mut subscription = updater::bare_subscription(image, &installation);
-        subscription.policy = revision.config.policy(&nameless);
-        subscription.is_settings_only = revision.config.is_settings_only(&subscription);
-        Ok(subscription)
+        let is_settings_only = revision.config.is_settings_only(&image, std::iter::empty());
+        Ok(updater::bare_subscription(
+            image,
+            &installation,
+            revision.config.policy(&nameless),
+            is_settings_only,
+        ))
     }
 
     fn nearest_among(&self, subscriptions: &[Subscription]) -> Option<String> {

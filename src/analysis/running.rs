@@ -6,7 +6,7 @@ use crate::discovery::Discovery;
 use crate::model::{
     Application, ApplicationId, Certainty, Cluster, Current, Image, Pod, Subscription,
 };
-use crate::updater::current;
+use crate::updater::current::{self, Tracked};
 
 /// An image that was seen.
 struct Sighting<'a> {
@@ -30,7 +30,8 @@ pub fn apply(cluster: &Cluster, discovery: &mut Discovery, sets_current: bool) {
         .chain(&mut discovery.promoted)
     {
         let of_name = |name: String| seen.get(&(subscription.application.id, name));
-        let sightings = current::live_names(subscription)
+        let sightings = Tracked::from(&*subscription)
+            .live_names()
             .into_iter()
             .rev()
             .find_map(of_name)
@@ -164,7 +165,7 @@ impl<'a> Owners<'a> {
                 .destination_namespace()
                 .into_iter()
                 .cycle()
-                .zip(current::live_names(one))
+                .zip(Tracked::from(one).live_names())
             {
                 by_place
                     .entry((namespace, image))

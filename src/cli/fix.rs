@@ -12,7 +12,7 @@ use crate::model::Purpose;
 use crate::output::failure;
 use crate::output::text::fix::{EditedFile, render};
 use crate::repo::{self, Tree};
-use crate::text::encoding;
+
 use crate::text::wording::code;
 
 #[derive(Args)]
@@ -64,18 +64,18 @@ pub fn run(arguments: &Arguments, shared: &Shared) -> Result<u8> {
 
 fn write_edits(tree: &mut Tree, is_dry_run: bool) -> Result<Vec<EditedFile>> {
     let mut files = Vec::new();
-    for (name, bytes) in std::mem::take(&mut tree.substitutes) {
+    for (name, content) in std::mem::take(tree.substitutes_mut()) {
         let before = tree.text(&name).map_err(|cause| {
             anyhow!("could not read {}: {}", code(&name), failure::file(&cause))
         })?;
         if !is_dry_run {
-            repo::write_atomically(&tree.root.join(&name), &bytes)
+            repo::write_atomically(&tree.on_disk(&name), content.bytes())
                 .with_context(|| format!("could not write {}", code(&name)))?;
         }
         files.push(EditedFile {
             name,
             before,
-            after: encoding::text(&bytes),
+            after: content.text(),
         });
     }
     Ok(files)

@@ -12,7 +12,7 @@ use super::inputs::{is_stdin, read_whole};
 use super::options::{FailOn, Present, Shared};
 use super::terminal;
 use crate::analysis::Analyzer;
-use crate::delivery::Renders;
+
 use crate::discovery;
 use crate::forecast::{Forecaster, Options};
 use crate::model::{Cluster, Image, Purpose};
@@ -110,7 +110,7 @@ impl<'a> Session<'a> {
         };
         Analyzer {
             forecaster: &self.forecaster,
-            renders: Renders::default(),
+
             cluster: self.cluster.as_ref(),
             options,
             now: self.now(),

@@ -14,6 +14,7 @@ use crate::discovery::{Revision, Scope};
 use crate::github::{base, event};
 use crate::model::{BaseFailure, FileFailure};
 use crate::output::failure;
+use crate::render::Renders;
 use crate::repo::{self, Checkouts, Git, Identity, Tree};
 use crate::rules;
 use crate::text::paths;
@@ -50,7 +51,7 @@ impl Workspace {
             let _ = base::obtain_files(git, "HEAD");
         }
         let mut tree = Tree::working(&root, git.as_ref(), &scope.paths);
-        tree.substitutes
+        tree.substitutes_mut()
             .extend(piped.into_iter().map(|(name, bytes)| (name, bytes.into())));
         let sources: Vec<_> = shared
             .source
@@ -74,6 +75,7 @@ impl Workspace {
             config,
             scope,
             allows_remote: shared.allow_remote,
+            renders: Renders::default(),
             checkouts: Arc::new(Checkouts::new(git.clone(), &sources, shared.cache_folder())),
             pinned_controllers: HashMap::new(),
         };

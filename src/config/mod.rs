@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 pub use file::{ConfigFile, FILE_NAME};
 
-use crate::model::{Application, CustomFamily, Level, Policy, Release, Subscription};
+use crate::model::{Application, CustomFamily, Image, Level, Policy, Release};
 
 /// Flags beat the file, and within the file the first matching scope beats the top level.
 #[derive(Clone, Debug, Default)]
@@ -75,20 +75,22 @@ impl Config {
         self.file.exclude.covers_path(path)
     }
 
-    pub fn is_settings_only(&self, subscription: &Subscription) -> bool {
+    pub fn is_settings_only<'a>(
+        &self,
+        image: &Image,
+        mut files: impl Iterator<Item = &'a str>,
+    ) -> bool {
         let marked = &self.file.settings_only;
         if marked.written().next().is_none() {
             return false;
         }
-        let image = subscription.image();
+
         let by_package = image.package().is_some_and(|package| {
             marked.registries.matches(&package.host) || marked.images.matches(&package.to_string())
         });
         by_package
             || marked.images.matches(&image.identity())
-            || subscription
-                .files()
-                .any(|file| marked.paths.covers_path(file))
+            || files.any(|file| marked.paths.covers_path(file))
     }
 
     pub fn families(&self) -> Vec<CustomFamily> {

@@ -1,52 +1,56 @@
 //! What a probe changed, and whether that is what was meant.
 
-use super::output::{Place, Slot};
-use super::probe::{MARK, Probe};
-use super::renders::Deployed;
+use super::probe::Probe;
 use crate::model::image::Reference;
 use crate::model::{
     Application, Breakage, Image, Outcome, PackageName, Subscription, UnknownCause, Workload,
 };
+use crate::render::Deployment;
+use crate::render::objects::{FieldRole, PROBE_MARK, TagField};
 use crate::text::{Partial, paths};
 
-/// The places that hold the probe now and did not before.
+/// The fields that hold the probe now and did not before.
 pub fn changes(
     application: &Application,
     probe: &Probe,
-    before: &Deployed,
-    after: &Deployed,
+    before: &Deployment,
+    after: &Deployment,
 ) -> Vec<Workload> {
     let marked = after
-        .places()
-        .filter(|place| place.text.contains(&probe.mark));
+        .fields()
+        .filter(|field| field.text.contains(&probe.mark));
     let mut workloads: Vec<Workload> = marked
-        .filter_map(|place| workload(application, place, before))
+        .filter_map(|field| workload(application, field, before))
         .collect();
     workloads.sort();
     workloads.dedup();
     workloads
 }
 
-/// `None` if the place is as it was.
-fn workload(application: &Application, place: &Place, before: &Deployed) -> Option<Workload> {
-    let old = before
-        .places()
-        .find(|old| old.is_same(place))
+/// `None` if the field is as it was.
+fn workload(application: &Application, field: &TagField, before: &Deployment) -> Option<Workload> {
+    let mut alike = before.fields().filter(|old| old.is_same(field));
+    // The items of a list share a path.
+    let old = alike
+        .clone()
+        .find(|old| old.text == field.text)
+        .or_else(|| alike.next())
         .map(|old| old.text.clone());
-    let container = match &place.slot {
-        Slot::Container(name) => Some(name.clone()),
-        Slot::Field { .. } => None,
+    let container = match &field.role {
+        FieldRole::Container(name) => Some(name.clone()),
+        FieldRole::Label(_) => return None,
+        FieldRole::Other { .. } => None,
     };
     // A field may be a whole file, of which only the line matters.
-    let line = place
+    let line = field
         .text
         .lines()
-        .find(|line| line.contains(MARK))
-        .unwrap_or(&place.text);
-    (old.as_ref() != Some(&place.text)).then(|| Workload {
+        .find(|line| line.contains(PROBE_MARK))
+        .unwrap_or(&field.text);
+    (old.as_ref() != Some(&field.text)).then(|| Workload {
         application: application.name.to_string(),
-        kind: place.kind.clone(),
-        name: place.name.clone(),
+        kind: field.kind.clone(),
+        name: field.name.clone(),
         container,
         before: old,
         after: line.trim().to_owned(),
@@ -56,12 +60,12 @@ fn workload(application: &Application, place: &Place, before: &Deployed) -> Opti
 /// A container whose image changed to another, with no probe in it.
 pub fn stray_change(
     application: &Application,
-    before: &Deployed,
-    after: &Deployed,
+    before: &Deployment,
+    after: &Deployment,
 ) -> Option<Workload> {
     let unmarked = after
         .containers()
-        .filter(|container| !container.text.contains(MARK));
+        .filter(|container| !container.text.contains(PROBE_MARK));
     let is_renamed = |change: &Workload| {
         change
             .before
@@ -92,8 +96,8 @@ pub fn outcome(
     subscription: &Subscription,
     probe: &Probe,
     changes: &[Workload],
-    before: &Deployed,
-    after: &Deployed,
+    before: &Deployment,
+    after: &Deployment,
 ) -> Option<Outcome> {
     let (containers, fields): (Vec<_>, Vec<_>) = changes
         .iter()
@@ -122,18 +126,9 @@ pub fn outcome(
             Image::parse(&sibling.after).identity(),
         )));
     }
-    let is_operated = |place: &Place| {
-        matches!(
-            place.slot,
-            Slot::Field {
-                is_operated: true,
-                ..
-            }
-        )
-    };
     let is_named_to_operator = after
-        .places()
-        .any(|place| is_operated(place) && is_meant(&place.text, subscription, probe));
+        .fields()
+        .any(|field| field.is_operated() && is_meant(&field.text, subscription, probe));
     if !right.is_empty() || is_named_to_operator {
         return Some(Outcome::Reaches);
     }

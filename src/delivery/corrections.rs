@@ -1,13 +1,13 @@
 //! Finds the settings that would work, by trying them.
 
-use std::collections::BTreeMap;
+use itertools::Itertools;
 
-use super::fleet::Fleet;
+use super::readers::Readers;
 use super::trial::Trial;
-use super::{by_settings, live};
+use super::{live, no_effect};
 use crate::discovery;
 use crate::model::{Correction, Image, Outcome, Setting, SourceType, Subscription};
-use crate::text::yaml::Node;
+use crate::render::layers::{self, Layer, LayerBody};
 use crate::text::{Located, paths};
 
 /// Each try is a render.
@@ -15,16 +15,19 @@ const MOST_TRIES: usize = 12;
 
 /// The keys that work or, if there are none, the places to write to that do.
 pub fn find(trial: &Trial<'_>, subscription: &Subscription) -> Vec<Correction> {
-    let Some((position, kind)) = trial
-        .source_of(subscription)
-        .filter(|(position, _)| trial.before.kinds.contains_key(position))
-    else {
+    let position = subscription.source_position;
+    let is_rendered = trial
+        .before
+        .rendered()
+        .get(position)
+        .is_some_and(Result::is_ok);
+    let Some(kind) = Trial::kind_of(subscription).filter(|_| is_rendered) else {
         return Vec::new();
     };
     let keys = if kind == SourceType::Helm {
         helm_keys(trial, subscription, position)
     } else {
-        kustomize_names(trial, subscription)
+        kustomize_names(trial, subscription, position)
     };
     let mut tries_left = MOST_TRIES;
     let mut working = |choices: Vec<Vec<Correction>>| -> Vec<Correction> {
@@ -48,21 +51,25 @@ pub fn find(trial: &Trial<'_>, subscription: &Subscription) -> Vec<Correction> {
 /// For a write that changes other Applications too: a file that works, and that only this one reads.
 pub fn own_file(
     trial: &Trial<'_>,
-    fleet: &Fleet,
+    readers: &Readers,
     subscription: &Subscription,
 ) -> Option<Correction> {
-    let (position, kind) = trial.source_of(subscription)?;
     let is_unshared = |correction: &Correction| {
-        let file = with_correction(trial, subscription, correction)
-            .destination
-            .map(|to| to.file)
-            .unwrap_or_default();
-        fleet
-            .readers(&file)
-            .iter()
-            .all(|(_, reader)| reader.name == trial.application.name)
+        readers
+            .others(
+                trial.context,
+                &with_correction(trial, subscription, correction),
+            )
+            .next()
+            .is_none()
     };
-    places(trial, subscription, kind, position)
+    let places = places(
+        trial,
+        subscription,
+        Trial::kind_of(subscription)?,
+        subscription.source_position,
+    );
+    places
         .into_iter()
         .find(|correction| is_unshared(correction) && works(trial, subscription, correction))
 }
@@ -72,22 +79,32 @@ fn with_correction(
     subscription: &Subscription,
     correction: &Correction,
 ) -> Subscription {
-    let mut corrected = subscription.clone();
+    let mut write = subscription.write.clone();
     for (setting, value) in correction {
-        corrected
-            .write
-            .set(*setting, Located::new(value.as_str(), subscription.at()));
+        write.set(*setting, Located::new(value.as_str(), subscription.at()));
     }
-    corrected.destination = discovery::destination(trial.context, &corrected);
-    corrected
+    let site = discovery::write_site(
+        trial.context,
+        trial.application,
+        &trial.before,
+        &write.back,
+        &subscription.installation,
+    );
+    Subscription {
+        write,
+        source_type: site.source_type,
+        source_position: site.source_position,
+        destination: site.destination,
+        ..subscription.clone()
+    }
 }
 
 fn works(trial: &Trial<'_>, subscription: &Subscription, correction: &Correction) -> bool {
     let corrected = with_correction(trial, subscription, correction);
     let is_live =
         live::reference(&corrected, &trial.before).is_some() || corrected.settings.is_forced();
-    let is_written = by_settings::failure(trial.context, &corrected).is_none()
-        && by_settings::elsewhere(trial.context, &corrected).is_none();
+    let is_written = trial.refusal(&corrected).is_none()
+        && no_effect::elsewhere(trial.context, &corrected).is_none();
     is_live
         && is_written
         && matches!(
@@ -103,9 +120,12 @@ fn helm_keys(
     position: usize,
 ) -> Vec<Vec<Correction>> {
     let image = subscription.image();
-    let live_tag = live::reference(subscription, &trial.before)
-        .and_then(|reference| Image::parse(reference).tag);
-    let values = leaves(trial, position);
+    let live_tag = trial.live_tag(subscription);
+    let values = layers::all_values(trial.before.layers(position));
+    let values = values
+        .into_iter()
+        .map(|(key, value)| (key, value.text().unwrap_or("").to_owned()))
+        .collect_vec();
     let mut choices = Vec::new();
     for (key, value) in &values {
         let (parent, last) = key.rsplit_once('.').unwrap_or(("", key));
@@ -144,73 +164,23 @@ fn helm_keys(
     choices.into_iter().map(|(_, variants)| variants).collect()
 }
 
-/// Every value that the chart is given, by its dotted key.
-fn leaves(trial: &Trial<'_>, position: usize) -> BTreeMap<String, String> {
-    let source = &trial.application.sources[position];
-    let files = trial
-        .before
-        .inputs
-        .iter()
-        .rev()
-        .filter(|(_, file)| !paths::name(file).starts_with(".argocd-source"));
-    let layers = files
-        .filter_map(|(tree, file)| tree.document(file))
-        .chain(source.inline_values());
-    let mut leaves = BTreeMap::new();
-    for layer in layers {
-        flatten("", &layer, &mut leaves);
-    }
-    for parameter in source.node.items_at("helm.parameters") {
-        leaves.extend(
-            parameter
-                .text_at("name")
-                .zip(parameter.text_at("value"))
-                .map(|(key, value)| (key.to_owned(), value.to_owned())),
-        );
-    }
-    leaves
-}
-
-fn flatten(key: &str, node: &Node, leaves: &mut BTreeMap<String, String>) {
-    if node.is_null() || node.text().is_some() {
-        leaves.insert(key.to_owned(), node.text().unwrap_or("").to_owned());
-    }
-    for (index, item) in node.items().iter().enumerate() {
-        flatten(&format!("{key}[{index}]"), item, leaves);
-    }
-    for field in node.fields() {
-        flatten(
-            &format!(
-                "{key}{}{}",
-                if key.is_empty() { "" } else { "." },
-                field.key
-            ),
-            &field.value,
-            leaves,
-        );
-    }
-}
-
 /// The names that the overlay renames to the image, the image's own, and a namesake that runs.
-fn kustomize_names(trial: &Trial<'_>, subscription: &Subscription) -> Vec<Vec<Correction>> {
+fn kustomize_names(
+    trial: &Trial<'_>,
+    subscription: &Subscription,
+    position: usize,
+) -> Vec<Vec<Correction>> {
     let identity = subscription.image().identity();
-    let mut names = Vec::new();
-    for document in trial
+    let entries = trial
         .before
-        .inputs
+        .layers(position)
         .iter()
-        .filter_map(|(tree, file)| tree.document(file))
-    {
-        let renamed = document
-            .items_at("images")
-            .iter()
-            .filter(|entry| entry.text_at("newName") == Some(&identity));
-        names.extend(
-            renamed
-                .filter_map(|entry| entry.text_at("name"))
-                .map(str::to_owned),
-        );
-    }
+        .flat_map(Layer::image_entries);
+    let renamed = entries.filter(|entry| entry.text_at("newName") == Some(&identity));
+    let mut names = renamed
+        .filter_map(|entry| entry.text_at("name"))
+        .map(str::to_owned)
+        .collect_vec();
     names.extend(
         live::nearest(subscription, &trial.before)
             .filter(|name| paths::name(name) == paths::name(&identity)),
@@ -250,15 +220,12 @@ fn places(
         corrections.push((Setting::Target, "kustomization".to_owned()));
     } else if !source.node.items_at("helm.valueFiles").is_empty() {
         // Only the strongest: a weaker file is likely one that other environments share.
-        let mut files = trial
-            .before
-            .inputs
-            .iter()
-            .filter(|(_, file)| !paths::name(file).starts_with(".argocd-source"));
+        let is_values_file = |layer: &&Layer| {
+            matches!(layer.body, LayerBody::Values(_)) && layer.file != source.node.at.file
+        };
+        let strongest = trial.before.layers(position).iter().find(is_values_file);
         corrections.extend(
-            files
-                .next()
-                .map(|(_, file)| (Setting::Target, format!("helmvalues:/{file}"))),
+            strongest.map(|layer| (Setting::Target, format!("helmvalues:/{}", layer.file))),
         );
     }
     corrections.into_iter().map(|change| vec![change]).collect()

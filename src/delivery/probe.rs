@@ -2,11 +2,10 @@
 //! values, times and checksums never count as a change.
 
 use crate::model::{Strategy, Subscription, family};
+use crate::render::objects::PROBE_MARK;
 
-/// What every probe holds.
-pub const MARK: &str = "70913";
 /// How many probes can be told apart in one render.
-pub const MOST_AT_ONCE: usize = 100;
+pub const MOST_AT_ONCE: usize = 1000;
 
 #[derive(Debug, Clone)]
 pub struct Probe {
@@ -18,7 +17,7 @@ pub struct Probe {
 impl Probe {
     /// It is shaped like `live`, the tag that runs, since charts compare versions and schemas check patterns.
     pub fn new(subscription: &Subscription, live: Option<&str>, number: usize) -> Self {
-        let mark = format!("{MARK}{:02}", number % MOST_AT_ONCE);
+        let mark = format!("{PROBE_MARK}{:03}", number % MOST_AT_ONCE);
         let live = live.unwrap_or("");
         let last_stamp = family::tokens(live)
             .filter(|(_, token)| family::is_hash(token) || token.parse::<u64>().is_ok())

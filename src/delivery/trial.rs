@@ -1,154 +1,280 @@
 //! Makes the controller's write on a copy of one Application and its files.
 
+use std::sync::Arc;
+
 use super::probe::Probe;
-use super::renders::{Deployed, Renders};
-use super::{compare, idle, live};
+use super::{compare, live, no_effect};
+use crate::discovery::Discovery;
 use crate::model::{
-    Application, Breakage, Delivery, Image, Outcome, RenderFailure, SourceType, Subscription,
-    UnknownCause,
+    Application, Breakage, Certainty, Delivery, Destination, FileFormat, Image, NoEffectCause,
+    Outcome, RenderFailure, Source, SourceType, Subscription, UnknownCause, WriteFailure,
 };
-use crate::render::Context;
+use crate::render::{self, Context, Deployment};
 use crate::repo::Tree;
-use crate::updater::patch::Patch;
+use crate::text::yaml::Node;
+use crate::updater::write::{self, Existing, Update};
 
 /// One Application, as it renders before any write.
 pub struct Trial<'a> {
     pub context: &'a Context<'a>,
-    pub renders: &'a Renders,
     pub application: &'a Application,
-    pub before: Deployed,
+    /// All that it tracks.
+    pub subscriptions: &'a [&'a Subscription],
+    pub before: Arc<Deployment>,
 }
 
-/// The same after some writes.
-pub struct Written {
-    application: Application,
-    /// The tree that holds the file written, if there is one.
-    pub tree: Option<Tree>,
+/// What a write leaves.
+pub enum Written {
+    /// The Application, as it is in the cluster.
+    Application(Box<Application>),
+    /// The tree that holds the file.
+    File(Tree, String),
+}
+
+/// What an Application deploys, with any source that may be downloaded.
+pub fn with_sources(
+    context: &Context<'_>,
+    discovery: &Discovery,
+    application: &Application,
+) -> Arc<Deployment> {
+    match discovery.deployment(application) {
+        local if context.allows_remote && local.lacks_a_source() => {
+            Arc::new(render::deploy(context, application))
+        }
+        local => local,
+    }
+}
+
+/// What any Application deploys once `file` is as `tree` has it.
+pub fn deploy_with(
+    context: &Context<'_>,
+    application: &Application,
+    tree: &Tree,
+    file: &str,
+) -> Result<Deployment, RenderFailure> {
+    let context = &Context {
+        edited: Some(tree),
+        ..*context
+    };
+    if application
+        .provenance
+        .shaping_files()
+        .any(|shaping| **shaping == *file)
+    {
+        return Ok(render::deploy(
+            context,
+            &render::regenerate(context, application)?,
+        ));
+    }
+    Ok(render::deploy(context, application))
+}
+
+fn unknown(failure: impl Into<RenderFailure>) -> Outcome {
+    Outcome::Unknown(UnknownCause::Render(failure.into()))
 }
 
 impl Trial<'_> {
-    /// The place of the source that is written, and its type.
-    pub fn source_of(&self, subscription: &Subscription) -> Option<(usize, SourceType)> {
-        let written = subscription
-            .application
-            .written_source(subscription.source_type)?;
-        let position = subscription
-            .application
-            .sources
-            .iter()
-            .position(|source| std::ptr::eq(source, written))?;
-        let rendered = self.before.kinds.get(&position).copied();
-        let kind = subscription.source_type.or(rendered)?;
-        [SourceType::Helm, SourceType::Kustomize]
-            .contains(&kind)
-            .then_some((position, kind))
+    /// The type that the source is written as, where it is one whose write is modelled.
+    pub fn kind_of(subscription: &Subscription) -> Option<SourceType> {
+        subscription
+            .source_type
+            .filter(|kind| [SourceType::Helm, SourceType::Kustomize].contains(kind))
+    }
+
+    pub fn live_tag(&self, subscription: &Subscription) -> Option<String> {
+        Image::parse(live::reference(subscription, &self.before)?).tag
     }
 
     pub fn probe(&self, subscription: &Subscription, number: usize) -> Probe {
-        let live = live::reference(subscription, &self.before)
-            .and_then(|reference| Image::parse(reference).tag);
-        Probe::new(subscription, live.as_deref(), number)
+        Probe::new(subscription, self.live_tag(subscription).as_deref(), number)
     }
 
-    /// The subscriptions must share their destination.
-    pub fn write<'s>(
+    pub fn may_be_live(&self, subscription: &Subscription) -> bool {
+        let runs = subscription
+            .current
+            .as_ref()
+            .is_some_and(|current| current.certainty == Certainty::Running);
+        runs || subscription.settings.is_forced()
+            || live::reference(subscription, &self.before).is_some()
+    }
+
+    pub fn is_skipped(&self, subscription: &Subscription) -> bool {
+        !self.may_be_live(subscription) && self.before.hidden_pods().is_none()
+    }
+
+    /// Why the controller refuses the write-back settings, whatever the files hold.
+    pub fn refusal(&self, subscription: &Subscription) -> Option<WriteFailure> {
+        write::refusal(subscription).or_else(|| {
+            let (
+                to,
+                Context {
+                    identity,
+                    checkouts,
+                    ..
+                },
+            ) = (subscription.destination.as_ref()?, self.context);
+            let may_be_tag = identity.is_url(&to.url)
+                && !identity.is_revision(&to.branch)
+                && !subscription.write.back.states_branch();
+            (may_be_tag && checkouts.is_tag(&to.branch))
+                .then(|| WriteFailure::NotABranch(to.branch.clone()))
+        })
+    }
+
+    /// One round of the controller, in which these subscriptions get these tags. They must share
+    /// their destination.
+    pub fn write(&self, tags: &[(&Subscription, &str)]) -> Result<Written, Outcome> {
+        self.write_in(self.context, tags)
+    }
+
+    pub fn write_in(
         &self,
-        tags: impl IntoIterator<Item = (&'s Subscription, &'s str)>,
+        context: &Context<'_>,
+        tags: &[(&Subscription, &str)],
     ) -> Result<Written, Outcome> {
-        let mut written = Written {
-            application: self.application.clone(),
-            tree: None,
+        let cannot_tell =
+            || Outcome::Unknown(self.before.first_gap().unwrap_or(UnknownCause::Blocked));
+        let (first, _) = tags.first().ok_or_else(cannot_tell)?;
+        let (kind, source) = Self::kind_of(first)
+            .zip(first.written_source())
+            .ok_or_else(cannot_tell)?;
+        let round = self.round(first, tags);
+        let edited = write::source(&source.node, kind, &round);
+        let Some(to) = &first.destination else {
+            let mut application = self.application.clone();
+            application.sources[first.source_position] = Source { node: edited };
+            return Ok(Written::Application(Box::new(application)));
         };
-        let mut in_memory = self.application.sources.clone();
-        for (subscription, tag) in tags {
-            let (position, kind) = self.source_of(subscription).ok_or_else(|| {
-                Outcome::Unknown(self.before.doubt().unwrap_or(UnknownCause::Blocked))
-            })?;
-            let patch = Patch::new(subscription, kind, tag);
-            in_memory[position].node = patch.set_in(&in_memory[position].node);
-            let Some(to) = &subscription.destination else {
-                written.application.sources.clone_from(&in_memory);
-                continue;
-            };
-            let absent =
-                |absence| Outcome::Unknown(UnknownCause::Render(RenderFailure::Absent(absence)));
-            let mut tree = written.tree.take().map_or_else(
-                || self.context.tree_at(&to.url, &to.branch).map_err(absent),
-                Ok,
-            )?;
-            let content = patch.file(
-                subscription,
-                to.format,
-                tree.document(&to.file).as_ref(),
-                &in_memory[position].node,
-            );
-            let file = tree.resolve(&to.file).unwrap_or_else(|_| to.file.clone());
-            tree.substitutes.insert(
-                file,
-                content
-                    .map_err(Outcome::Fails)?
-                    .to_string()
-                    .into_bytes()
-                    .into(),
-            );
-            written.tree = Some(tree);
+
+        let mut tree = context
+            .tree_at(&to.url, &to.branch)
+            .map_err(|absence| unknown(RenderFailure::Absent(absence)))?;
+        let content = write::file(to.format, existing(&tree, to)?, &edited, kind, &round)
+            .map_err(Outcome::Fails)?;
+        let real = tree.resolve(&to.file).unwrap_or_else(|_| to.file.clone());
+        tree.substitutes_mut()
+            .insert(real, content.to_json().to_string().into());
+        Ok(Written::File(tree, to.file.clone()))
+    }
+
+    /// The images with the tags, and the others that the same commit takes in.
+    fn round<'a>(
+        &'a self,
+        first: &Subscription,
+        tags: &[(&'a Subscription, &'a str)],
+    ) -> Vec<(&'a Subscription, Update<'a>)> {
+        let resource = |subscription: &Subscription| {
+            subscription
+                .declaration
+                .resource
+                .as_ref()
+                .map(|resource| resource.at.clone())
+        };
+        let shares_commit = |other: &&&Subscription| {
+            other.destination == first.destination
+                && resource(other) == resource(first)
+                && other.listing.flaw.is_none()
+                && other.is_certain()
+        };
+        let writes_values = first
+            .destination
+            .as_ref()
+            .is_some_and(|to| to.format == FileFormat::Values);
+        let others = self
+            .subscriptions
+            .iter()
+            .filter(|_| writes_values)
+            .filter(shares_commit);
+        let others =
+            others.filter(|other| tags.iter().all(|(with_tag, _)| with_tag.id != other.id));
+        let others = others.map(|other| {
+            (
+                *other,
+                if self.is_skipped(other) {
+                    Update::Skipped
+                } else {
+                    Update::Unchanged
+                },
+            )
+        });
+        tags.iter()
+            .map(|(subscription, tag)| (*subscription, Update::To(tag)))
+            .chain(others)
+            .collect()
+    }
+
+    pub fn after(&self, tags: &[(&Subscription, &str)]) -> Result<Deployment, Outcome> {
+        match self.write(tags)? {
+            Written::Application(application) => Ok(render::deploy(self.context, &application)),
+            Written::File(tree, file) => {
+                deploy_with(self.context, self.application, &tree, &file).map_err(unknown)
+            }
         }
-        Ok(written)
-    }
-
-    /// Any Application, with the files as they are after the write.
-    pub fn render_with(&self, written: &Written, application: &Application) -> Deployed {
-        let mut context = self.context.in_tree(self.context.tree);
-        context.edited = written.tree.as_ref();
-        self.renders.deployed(&context, application)
-    }
-
-    pub fn render(&self, written: &Written) -> Deployed {
-        self.render_with(written, &written.application)
     }
 
     /// What comes of one subscription's write, if the controller makes it.
     pub fn alone(&self, subscription: &Subscription, probe: &Probe) -> Delivery {
-        let after = match self.write([(subscription, probe.tag.as_str())]) {
-            Ok(written) => self.render(&written),
+        let after = match self.after(&[(subscription, &probe.tag)]) {
+            Ok(after) => after,
             Err(outcome) => return outcome.into(),
         };
         if let Some(failure) = after
-            .failures
-            .iter()
-            .find(|failure| !self.before.failures.contains(failure))
+            .failures()
+            .find(|failure| self.before.failures().all(|old| old != *failure))
         {
             return self.failed_render(subscription, failure).into();
         }
         let workloads = compare::changes(self.application, probe, &self.before, &after);
-        let outcome = compare::outcome(subscription, probe, &workloads, &self.before, &after)
-            .unwrap_or_else(
-                || match (self.before.doubt(), self.source_of(subscription)) {
-                    (None, Some((_, kind))) => {
-                        Outcome::NoEffect(idle::cause(subscription, kind, &self.before))
-                    }
-                    (doubt, _) => Outcome::Unknown(doubt.unwrap_or(UnknownCause::Blocked)),
-                },
-            );
+        let outcome = compare::outcome(subscription, probe, &workloads, &self.before, &after);
         Delivery {
-            outcome,
+            outcome: outcome.unwrap_or_else(|| self.without_change(subscription)),
             workloads,
             probe: probe.tag.clone(),
             ..Delivery::default()
         }
     }
 
+    fn without_change(&self, subscription: &Subscription) -> Outcome {
+        let unexplained = match Self::kind_of(subscription) {
+            Some(SourceType::Helm) => NoEffectCause::KeyNotRead,
+            _ => NoEffectCause::ImageNotMatched,
+        };
+        match self.before.first_gap() {
+            Some(gap) => Outcome::Unknown(gap),
+            None => Outcome::NoEffect(
+                no_effect::in_layers(subscription, &self.before).unwrap_or(unexplained),
+            ),
+        }
+    }
+
     /// The chart may refuse only the made-up tag, so the tag that runs is written instead.
     fn failed_render(&self, subscription: &Subscription, failure: &RenderFailure) -> Outcome {
-        if !matches!(failure, RenderFailure::Failed { .. }) || !self.before.failures.is_empty() {
-            return Outcome::Unknown(UnknownCause::Render(failure.clone()));
+        if !matches!(failure, RenderFailure::Failed { .. })
+            || self.before.failures().next().is_some()
+        {
+            return unknown(failure.clone());
         }
-        let live = live::reference(subscription, &self.before)
-            .and_then(|reference| Image::parse(reference).tag);
-        let rewritten = live.and_then(|tag| self.write([(subscription, tag.as_str())]).ok());
-        match rewritten.and_then(|written| self.render(&written).failures.pop()) {
+        let rewritten = self
+            .live_tag(subscription)
+            .and_then(|tag| self.after(&[(subscription, &tag)]).ok());
+        match rewritten.and_then(|after| after.failures().next().cloned()) {
             Some(failure) => Outcome::Breaks(Breakage::Render(failure)),
             None => Outcome::Unknown(UnknownCause::ProbeRefused),
         }
     }
+}
+
+fn existing(tree: &Tree, to: &Destination) -> Result<Existing, Outcome> {
+    if tree.is_folder(&to.file) {
+        return Ok(Existing::Folder);
+    }
+    let has_text = || {
+        tree.text(&to.file)
+            .is_ok_and(|text| !text.trim().is_empty())
+    };
+    Ok(match tree.document(&to.file).map_err(unknown)? {
+        Some(document) => Existing::Document(document),
+        None if has_text() => Existing::Document(Node::default()),
+        None => Existing::Nothing,
+    })
 }

@@ -1,29 +1,30 @@
 //! Applications in the values of a release of `argocd-apps` or `argo-cd`, with all its values merged.
 
-use super::found::Found;
+use super::reading::Reading;
 use super::scan::File;
-use super::survey::Survey;
+use super::scan::Survey;
 use crate::model::Provenance;
-use crate::model::manifest::{Kind, objects};
+use crate::model::manifest::Kind;
 use crate::render::helm;
 use crate::render::helm::{CHART_FILE, argo};
 use crate::text::paths;
 use crate::text::yaml::Node;
 
 /// A chart that has one of them as a dependency is read with the other charts.
-pub fn read(survey: &Survey<'_>, found: &mut Found) {
+pub fn read(survey: &Survey<'_>, reading: &mut Reading) {
     let names_a_chart = |file: &&File| {
         file.name() != CHART_FILE && argo::CHARTS.iter().any(|chart| file.text.contains(chart))
     };
     let files = survey.files.all().filter(names_a_chart);
-    for object in files.flat_map(File::documents).flat_map(objects) {
+    for object in files.flat_map(File::objects) {
         for reference in object
             .descendants()
             .filter(|node| is_reference(object, node))
         {
+            // A values file that cannot be read is reported by itself, if it holds settings.
             read_release(
-                &helm::remote_layers(survey.context, object, reference),
-                found,
+                &helm::remote_layers(survey.context, object, reference).unwrap_or_default(),
+                reading,
             );
         }
     }
@@ -38,10 +39,8 @@ fn is_reference(object: &Node, node: &Node) -> bool {
     !is_in_set && (is_ours("chart") || is_ours("repoURL") || is_ours("name") && node.has("repo"))
 }
 
-fn read_release(layers: &[Node], found: &mut Found) {
-    let values = layers
-        .iter()
-        .fold(Node::default(), |lower, higher| lower.merged(higher));
+fn read_release(layers: &[Node], reading: &mut Reading) {
+    let values = Node::merge_all(layers);
     let provenance = Provenance {
         is_rendered: layers.len() > 1,
         inputs: layers
@@ -52,9 +51,9 @@ fn read_release(layers: &[Node], found: &mut Found) {
         ..Provenance::default()
     };
     for entry in argo::all_entries(&values) {
-        found.add(&entry.manifest(), &provenance);
+        reading.add(&entry.manifest(), &provenance);
     }
-    found.read_values.extend(
+    reading.read_values.extend(
         layers
             .iter()
             .flat_map(argo::all_entries)

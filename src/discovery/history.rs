@@ -6,10 +6,11 @@ use jiff::Timestamp;
 use rayon::prelude::*;
 
 use super::revision::Revision;
-use crate::model::{Destination, FileFormat, Gap, Period, Subscription, SubscriptionId, Tag};
+use crate::model::{Destination, Gap, Period, Subscription, SubscriptionId, Tag};
+use crate::render::layers::Layer;
 use crate::repo::{Log, Tree};
 use crate::text::{encoding, yaml};
-use crate::updater::current;
+use crate::updater::current::Tracked;
 
 /// Each tag with its start and its commit. One that held as the period began starts with it.
 pub type Tags = Vec<(Timestamp, Tag, Option<String>)>;
@@ -52,11 +53,8 @@ fn tags(
             .documents
             .into_iter()
             .next()?;
-        let current = match to.format {
-            FileFormat::Override => current::in_overrides(subscription, &document),
-            FileFormat::Values => current::in_values(subscription, &document),
-            FileFormat::Kustomization => current::in_kustomization(subscription, &document),
-        }?;
+        let current =
+            Tracked::from(subscription).in_layers(&Layer::of_file(to.format, &document))?;
         Some((
             Tag::from(current.tag.or(current.digest.clone())?),
             current.digest,
@@ -64,7 +62,7 @@ fn tags(
     };
     let changes = log.changes(&to.file);
     let mut last = tag_in(changes.first().map_or_else(
-        || tree.read(&to.file).ok(),
+        || Some(tree.content(&to.file).ok()?.bytes().to_vec()),
         |first| log.content(&first.before),
     ));
     let mut tags = Vec::from_iter(last.clone().map(|(tag, _)| (period.start, tag, None)));

@@ -1,52 +1,60 @@
 //! Walks a repository to its Applications and ImageUpdaters, and from them to subscriptions.
 //!
-//! A manifest goes one way: `scan` reads the files, `collect` gathers manifests from them, `subscribe`
-//! applies the controller's rules, and `narrow` keeps what was asked for.
+//! `scan` reads the files, `walk` expands what they hold until nothing is new, and `subscribe` applies
+//! the controller's rules.
 
+mod argo_cd;
 mod argo_charts;
-mod charts;
-mod collect;
+mod chart;
 mod controller;
 mod controller_checks;
-mod deployed;
 pub mod dump;
-mod file_types;
-mod found;
+mod guesses;
 pub mod history;
-mod inert;
-mod manifests;
-mod narrow;
+mod left_out;
 mod nested;
-mod overlays;
-mod parents;
+mod overlay;
+mod passed_over;
+mod patched;
+mod placeholders;
+mod reading;
 mod result;
 mod revision;
 mod rollback;
 mod scan;
 mod sets;
+mod sources;
 mod standalone;
 mod subscribe;
-mod survey;
 mod terraform;
-mod undecided;
+mod walk;
 
-pub use deployed::destination;
+use std::sync::Arc;
+
 pub use result::Discovery;
 pub use revision::{Revision, Scope};
-pub use subscribe::stated_installation;
+pub use subscribe::{stated_installation, write_site};
 
-use self::survey::Survey;
+use self::scan::Survey;
 
 pub fn discover(revision: &Revision) -> Discovery {
-    let context = revision.render_context();
     let files = scan::scan(revision);
-    let survey = Survey::new(&context, revision, &files);
-    let found = collect::collect(&survey, &revision.scope);
-    let mut discovery = subscribe::subscribe(&survey, found);
+    let argo_cd = Arc::new(argo_cd::read(revision, &files));
+    let context = &crate::render::Context {
+        fetches_sources: false,
+        ..revision.context(&argo_cd)
+    };
+    let survey = Survey {
+        context,
+        revision,
+        config: &revision.config,
+        files: &files,
+    };
+
+    let mut discovery = subscribe::subscribe(&survey, walk::walk(&survey), argo_cd.clone());
     rollback::read(&survey, &mut discovery);
-    narrow::narrow(&mut discovery, &revision.scope);
+    discovery.narrow_to(&revision.scope);
     discovery.settle_unresolved(&revision.tree);
     discovery.keep_texts(&files);
-
     discovery
 }

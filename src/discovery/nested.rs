@@ -1,7 +1,7 @@
 //! Settings somewhere inside other data, such as a chart's values.
 
-use super::found::Found;
-use super::undecided;
+use super::placeholders;
+use super::reading::Reading;
 use crate::model::manifest::Kind;
 use crate::model::{Gap, Provenance, Unresolved};
 use crate::render::helm::argo;
@@ -10,28 +10,28 @@ use crate::text::Location;
 use crate::text::yaml::{Field, Node};
 use crate::updater::markers;
 
-pub fn read(node: &Node, found: &mut Found) {
-    read_at(node, false, found);
+pub fn read(node: &Node, reading: &mut Reading) {
+    read_at(node, false, reading);
 }
 
 /// For data that is applied to the cluster as it stands.
-pub fn read_deployed(node: &Node, found: &mut Found) {
-    read_at(node, true, found);
+pub fn read_deployed(node: &Node, reading: &mut Reading) {
+    read_at(node, true, reading);
 }
 
-fn read_at(node: &Node, is_deployed: bool, found: &mut Found) {
+fn read_at(node: &Node, is_deployed: bool, reading: &mut Reading) {
     let mut search = Search {
-        found,
+        reading,
         first_unread: None,
     };
     search.visit(node, is_deployed);
     if let Some(at) = search.first_unread {
-        found.unresolved.push(Unresolved::new(&at, Gap::PassedOn));
+        reading.unresolved.push(Unresolved::new(&at, Gap::PassedOn));
     }
 }
 
 struct Search<'a> {
-    found: &'a mut Found,
+    reading: &'a mut Reading,
     /// The first settings of which we cannot say that they are deployed just as they stand.
     first_unread: Option<Location>,
 }
@@ -75,7 +75,7 @@ impl Search<'_> {
         };
         for mut manifest in literal::manifests(&node.at.file, node.text().unwrap_or("")) {
             node.adopt(&mut manifest);
-            self.found.add(&manifest, &provenance);
+            self.reading.add(&manifest, &provenance);
         }
         false
     }
@@ -88,14 +88,14 @@ impl Search<'_> {
         } else {
             node.with_placeholders_unknown()
         };
-        self.found.add(&manifest, &Provenance::default());
-        undecided::first(&manifest).is_none()
+        self.reading.add(&manifest, &Provenance::default());
+        placeholders::first(&manifest).is_none()
     }
 
     /// False unless the field is a list of one of Argo's own charts, and each entry in it is accounted for.
     fn take_entries(&mut self, field: &Field) -> bool {
         let entries = argo::entries(field);
-        let is_read = |entry: &argo::Entry<'_>| self.found.read_values.contains(&entry.body.at);
+        let is_read = |entry: &argo::Entry<'_>| self.reading.read_values.contains(&entry.body.at);
         let unread: Vec<_> = entries
             .iter()
             .filter(|entry| !is_read(entry) && markers::settings_in(entry.body).is_some())

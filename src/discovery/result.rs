@@ -1,4 +1,4 @@
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
@@ -7,6 +7,7 @@ use super::scan::Files;
 use crate::model::{
     Application, ApplicationId, Controller, Gap, SavedTag, SettingProblem, Subscription, Unresolved,
 };
+use crate::render::{ArgoCd, Deployment};
 use crate::repo::Tree;
 use crate::text::{FileTexts, encoding};
 
@@ -15,6 +16,9 @@ use crate::text::{FileTexts, encoding};
 pub struct Discovery {
     /// Every Application in the repository, tracked or not.
     pub applications: Vec<Arc<Application>>,
+    /// What each of them deploys, without any source that would have to be downloaded.
+    pub deployments: HashMap<ApplicationId, Arc<Deployment>>,
+    pub argo_cd: Arc<ArgoCd>,
     /// In file order.
     pub subscriptions: Vec<Subscription>,
     /// Subscriptions outside the paths asked for, whose filters can serve as models.
@@ -47,6 +51,14 @@ impl Served {
 }
 
 impl Discovery {
+    /// An Application that is not in the repository deploys nothing that we can see.
+    pub fn deployment(&self, application: &Application) -> Arc<Deployment> {
+        self.deployments
+            .get(&application.id)
+            .cloned()
+            .unwrap_or_default()
+    }
+
     pub fn all_subscriptions(&self) -> impl Iterator<Item = &Subscription> {
         self.subscriptions.iter().chain(&self.neighbours)
     }
@@ -62,6 +74,50 @@ impl Discovery {
                 .iter()
                 .any(|one| scope.covers(&one.manifest.at.file)),
         })
+    }
+
+    /// Keeps what the paths asked for have a say in.
+    pub(super) fn narrow_to(&mut self, scope: &Scope) {
+        let is_outside =
+            |subscription: &mut Subscription| !subscription.files().any(|file| scope.covers(file));
+        self.neighbours = self.subscriptions.extract_if(.., is_outside).collect();
+
+        let reported: HashSet<&str> = self
+            .subscriptions
+            .iter()
+            .flat_map(Subscription::files)
+            .collect();
+        self.problems.retain(|problem| {
+            scope.covers(&problem.at.file) || reported.contains(&*problem.at.file)
+        });
+        self.unresolved.retain(|item| {
+            let is_state = matches!(item.gap, Gap::RollbackState(_));
+            is_state
+                || item
+                    .inputs
+                    .iter()
+                    .chain([&item.at.file])
+                    .any(|file| scope.covers(file))
+        });
+
+        self.notes.retain_mut(|note| match note {
+            Gap::PassedOver { files, .. } => {
+                files.retain(|file| scope.covers(file));
+                !files.is_empty()
+            }
+            _ => true,
+        });
+
+        let outside: HashSet<_> = self
+            .neighbours
+            .iter()
+            .map(|neighbour| neighbour.id)
+            .collect();
+        self.saved_tags.retain_mut(|saved| {
+            let means_nothing = saved.subscriptions.is_empty();
+            saved.subscriptions.retain(|id| !outside.contains(id));
+            means_nothing || !saved.subscriptions.is_empty()
+        });
     }
 
     /// Leaves one item for each place, in file order, with a fingerprint of all that it depends on.
@@ -80,7 +136,7 @@ impl Discovery {
     }
 
     pub(super) fn keep_texts(&mut self, files: &Files) {
-        for file in files.all() {
+        for file in files.all().filter(|file| !file.is_archive()) {
             self.texts.insert(file.path.clone(), file.text.clone());
         }
     }

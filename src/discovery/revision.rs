@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use crate::config::Config;
 use crate::model::Controller;
-use crate::render::Context;
+use crate::render::{ArgoCd, Context, Renders};
 use crate::repo::{Checkouts, Identity, Tree};
 use crate::text::{Partial, paths};
 
@@ -18,6 +18,7 @@ pub struct Revision {
     pub config: Config,
     pub scope: Scope,
     pub allows_remote: bool,
+    pub renders: Renders,
 }
 
 /// What to report on. The whole tree gives the context all the same.
@@ -30,13 +31,17 @@ pub struct Scope {
 }
 
 impl Revision {
-    pub fn render_context(&self) -> Context<'_> {
-        Context::new(
-            &self.tree,
-            &self.identity,
-            &self.checkouts,
-            self.allows_remote,
-        )
+    pub fn context<'a>(&'a self, argo_cd: &'a ArgoCd) -> Context<'a> {
+        Context {
+            tree: &self.tree,
+            identity: &self.identity,
+            checkouts: &self.checkouts,
+            argo_cd,
+            renders: &self.renders,
+            allows_remote: self.allows_remote,
+            fetches_sources: true,
+            edited: None,
+        }
     }
 }
 

@@ -3,8 +3,10 @@
 use std::path::Path;
 
 use super::result::Discovery;
-use super::survey::Survey;
-use crate::model::{Gap, SavedTag, StateFailure, Subscription, SubscriptionId, Unresolved};
+use super::scan::Survey;
+use crate::model::{
+    FileFailure, Gap, SavedTag, StateFailure, Subscription, SubscriptionId, Unresolved,
+};
 use crate::repo;
 use crate::text::yaml::{self, Field, Node};
 use crate::text::{Located, Location, paths};
@@ -75,7 +77,7 @@ fn saved_fields(
     );
     if let Some(error) = parsed.errors.first() {
         return Err(Located::new(
-            StateFailure::Syntax(error.fault.clone()),
+            StateFailure::File(FileFailure::Syntax(error.fault.clone())),
             &error.at,
         ));
     }

@@ -1,21 +1,44 @@
 //! Reads the files that can matter, in parallel, and parses those that are YAML.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
+use itertools::Itertools;
 use rayon::prelude::*;
+use regex::Regex;
 
-use super::file_types::is_passed_over;
 use super::revision::Revision;
+use crate::config::Config;
+use crate::model::manifest::objects;
 use crate::model::{FileFailure, Gap, Unresolved};
+use crate::render::Context;
 use crate::render::helm::CHART_FILE;
 use crate::render::kustomize::KUSTOMIZATION_FILES;
-use crate::repo::Tree;
-use crate::text::yaml::{self, Node, Parsed};
+use crate::repo::{Content, Tree};
+use crate::text::wording::pattern;
+use crate::text::yaml::{Node, Parsed};
 use crate::text::{Location, encoding, paths};
 use crate::updater::markers;
 
-const KEYWORDS: [&str; 6] = [
+/// Files of these kinds never hold live settings.
+#[rustfmt::skip]
+const PROSE: [&str; 25] = [
+    "md", "mdx", "mdc", "markdown", "rst", "adoc", "asciidoc", "txt", "text", "org", "tex", "html",
+    "htm", "xml", "svg", "ipynb", "drawio", "excalidraw", "csv", "log", "jsonl", "vue", "astro",
+    "jsx", "tsx",
+];
+const NEVER_APPLIED: [&str; 26] = [
+    "sarif", "bak", "backup", "orig", "old", "disabled", "patch", "diff", "tfstate", "snap",
+    "lock", "png", "jpg", "jpeg", "gif", "webp", "ico", "pdf", "zip", "gz", "tgz", "tar", "jar",
+    "mp4", "woff", "woff2",
+];
+const PROSE_NAMES: [&str; 5] = ["README", "CHANGELOG", "NOTES", "TODO", "LICENSE"];
+
+const KEYWORDS: [&str; 10] = [
+    "argocd_application",
+    "kustomize.buildOptions",
+    "image.toolkit.fluxcd.io",
+    "kargo.akuity.io",
     "argoproj",
     "argocd-apps",
     "/argo-cd",
@@ -23,6 +46,14 @@ const KEYWORDS: [&str; 6] = [
     "applicationRefs",
     "ImageUpdater",
 ];
+
+/// What every step of one discovery looks at.
+pub struct Survey<'a> {
+    pub context: &'a Context<'a>,
+    pub revision: &'a Revision,
+    pub config: &'a Config,
+    pub files: &'a Files,
+}
 
 /// A chart's or an overlay's own file, or one that mentions Argo CD or the updater.
 #[derive(Debug)]
@@ -41,8 +72,7 @@ pub struct Files {
 }
 
 impl File {
-    fn new(path: &str, text: String, is_yaml: bool) -> Self {
-        let yaml = is_yaml.then(|| yaml::parse(path, &text));
+    fn new(path: &str, text: String, yaml: Option<Parsed>) -> Self {
         let is_fully_parsed = yaml.as_ref().is_some_and(|parsed| parsed.errors.is_empty());
         let mut file = Self {
             path: path.into(),
@@ -61,12 +91,42 @@ impl File {
         file
     }
 
+    /// A chart that is vendored as an archive, taken as the text of those of its files that can matter.
+    fn of_archive(path: &str, archive: &Content) -> Option<Self> {
+        let texts = archive
+            .members()
+            .iter()
+            .filter(|(name, _)| !is_passed_over(name))
+            .map(|(_, member)| member.text());
+        let text = texts
+            .filter(|text| is_relevant(text) && !text.contains("openAPIV3Schema"))
+            .join("\n");
+        let settings_at = markers::settings_line(&text).map(|_| Location::line_of(path, 1));
+        (!text.is_empty()).then(|| Self {
+            path: path.into(),
+            text: text.into(),
+            yaml: None,
+            settings_at,
+        })
+    }
+
+    pub fn is_archive(&self) -> bool {
+        self.path.ends_with(".tgz")
+    }
+
+    pub fn objects(&self) -> impl Iterator<Item = &Node> {
+        self.documents().iter().flat_map(objects)
+    }
+
     pub fn documents(&self) -> &[Node] {
         self.yaml.as_ref().map_or(&[], |parsed| &parsed.documents)
     }
 
     /// Where its text, taken as a template, first holds a setting.
     pub fn settings_line(&self) -> Option<Location> {
+        if self.is_archive() {
+            return self.settings_at.clone();
+        }
         Some(Location::line_of(
             &self.path,
             markers::settings_line(&self.text)?,
@@ -137,11 +197,13 @@ fn read(tree: &Tree, path: &str, is_named: bool) -> Result<Option<File>, FileFai
     let is_yaml = paths::is_yaml(path)
         || is_structural
         || is_named && ["", "txt", "out"].contains(&extension.as_str());
-    if !is_yaml && is_passed_over(path) {
+    if extension == "tgz" && is_vendored(tree, path) {
+        return Ok(File::of_archive(path, &tree.content(path)?));
+    } else if !is_yaml && is_passed_over(path) {
         return Ok(None);
     }
 
-    let is_substitute = tree.substitutes.contains_key(path);
+    let is_substitute = tree.substitutes().contains_key(path);
     let real = if is_substitute {
         Ok(path.to_owned())
     } else {
@@ -160,11 +222,49 @@ fn read(tree: &Tree, path: &str, is_named: bool) -> Result<Option<File>, FileFai
     };
 
     let text = encoding::text(&bytes);
-    let is_relevant = KEYWORDS.iter().any(|keyword| text.contains(keyword));
+    let is_relevant = is_relevant(&text);
     // Only the start of a file that is too large was read, and a manifest may follow in the rest.
     if is_relevant || is_yaml && extension != "json" {
         Tree::check_size(&bytes)?;
     }
     let is_binary = !is_yaml && text.contains('\0');
-    Ok(((is_structural || is_relevant) && !is_binary).then(|| File::new(path, text, is_yaml)))
+    if !(is_structural || is_relevant) || is_binary || !is_named && is_our_output(&text) {
+        return Ok(None);
+    }
+    let yaml = is_yaml.then(|| tree.keep(path, bytes)).transpose()?;
+    Ok(Some(File::new(
+        path,
+        text,
+        yaml.map(|content| content.yaml(path).clone()),
+    )))
+}
+
+fn is_relevant(text: &str) -> bool {
+    KEYWORDS.iter().any(|keyword| text.contains(keyword))
+}
+
+fn is_vendored(tree: &Tree, archive: &str) -> bool {
+    let folder = paths::parent(archive);
+    paths::name(folder) == "charts"
+        && tree.is_file(&paths::child(paths::parent(folder), CHART_FILE))
+}
+
+/// Our JSON, SARIF and workflow commands quote settings in their advice.
+fn is_our_output(text: &str) -> bool {
+    static START: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r#"\A(?:\s*\{\s*"schema":\s*1,\s*"verdict"|(?s:\s*\{.{0,400}"name":\s*"would-deploy")|::(?:error|warning|notice) |(?:error|warning|notice)\[[a-z-]+\]: )"#,
+        )
+    });
+    START.is_match(text)
+}
+
+fn is_passed_over(path: &str) -> bool {
+    match paths::extension(path).as_str() {
+        "" => {
+            let name = paths::name(path).to_uppercase();
+            PROSE_NAMES.iter().any(|word| name.starts_with(word))
+        }
+        extension => PROSE.contains(&extension) || NEVER_APPLIED.contains(&extension),
+    }
 }

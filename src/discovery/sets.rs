@@ -1,23 +1,17 @@
 //! Replaces ApplicationSets with their Applications, and lists those whose settings stay in doubt.
 
-use super::found::Found;
-use super::survey::Survey;
-use super::undecided;
-use crate::model::manifest::{Kind, Manifest};
+use super::placeholders;
+use super::reading::Reading;
+use super::scan::Survey;
+use crate::model::manifest::Manifest;
 use crate::model::{Gap, SetFailure, Unresolved};
 use crate::render::appset;
 use crate::text::Located;
 use crate::updater::annotations::{IMAGE_LIST, short_key};
 use crate::updater::markers;
 
-pub fn expand_all(survey: &Survey<'_>, found: &mut Found) {
-    let is_set = |manifest: &mut Manifest| manifest.kind == Kind::ApplicationSet;
-    for set in found.manifests.extract_if(.., is_set).collect::<Vec<_>>() {
-        expand(survey, &set, found);
-    }
-}
-
-fn expand(survey: &Survey<'_>, set: &Manifest, found: &mut Found) {
+pub fn expand(survey: &Survey<'_>, set: &Manifest) -> Reading {
+    let mut reading = Reading::default();
     let holds_settings = set
         .node
         .get("spec")
@@ -29,7 +23,7 @@ fn expand(survey: &Survey<'_>, set: &Manifest, found: &mut Found) {
         .iter()
         .any(|file| survey.files.settings_at(file).is_some());
     let is_settled =
-        |one: &Manifest| !one.provenance.is_incomplete && undecided::first(&one.node).is_none();
+        |one: &Manifest| !one.provenance.is_incomplete && placeholders::first(&one.node).is_none();
     let are_settled = expansion.applications.iter().all(is_settled);
     match expansion
         .failure
@@ -39,21 +33,34 @@ fn expand(survey: &Survey<'_>, set: &Manifest, found: &mut Found) {
             value: SetFailure::OutsideGenerator(_),
             at,
         }) if are_settled && expansion.applications.iter().any(lists_images) => {
-            found.unnamed.push(at)
+            reading.unnamed.push(at)
         }
         Some(Located { value: failure, at }) => {
             let gap = Gap::Set {
                 failure,
                 is_rendered: set.provenance.is_rendered,
             };
-            found
+            reading
                 .unresolved
                 .push(Unresolved::new(&at, gap).with_inputs(inputs));
         }
         None => {}
     }
-    found.consumed.extend(expansion.files);
-    found.manifests.extend(expansion.applications);
+    reading.accounted_for.extend(expansion.files);
+    // What a set leaves of a Go action, or of another element's parameter, the controller gets as it stands.
+    let is_left = |action: &str| {
+        placeholders::is_go_action(action)
+            || expansion
+                .parameters
+                .contains(action.trim_matches(['{', '}', ' ']))
+    };
+    for mut application in expansion.applications {
+        reading
+            .unresolved
+            .extend(placeholders::mark(&mut application, &is_left));
+        reading.manifests.push(application);
+    }
+    reading
 }
 
 fn lists_images(application: &Manifest) -> bool {

@@ -1,9 +1,9 @@
 //! Files that no chart, overlay or generator accounts for.
 
-use super::found::Found;
+use super::reading::Reading;
 use super::scan::File;
 use super::{nested, terraform};
-use crate::model::manifest::{ARGO_GROUP, Kind, objects};
+use crate::model::manifest::{ARGO_GROUP, Kind};
 use crate::model::{
     Application, Gap, Language, ProblemKind, Provenance, SettingProblem, Unresolved,
 };
@@ -15,51 +15,60 @@ use crate::text::wording::{SLIP, nearest};
 use crate::text::yaml::Node;
 use crate::updater::annotations::short_key;
 
+/// All that a file holds on its own.
+pub fn read(file: &File, reading: &mut Reading) {
+    read_manifests(file, &Provenance::default(), reading);
+    match terraform::module(file) {
+        Some(module) => reading.absorb(module),
+        None => read_rest(file, reading),
+    }
+}
+
 /// The manifests that a file states outright.
-pub fn read_manifests(file: &File, provenance: &Provenance, found: &mut Found) {
+pub fn read_manifests(file: &File, provenance: &Provenance, reading: &mut Reading) {
     if is_template(file) {
         return;
     }
     for document in file.documents() {
-        found.add(document, provenance);
+        reading.add(document, provenance);
     }
 }
 
 /// The manifests in a template, as far as they are literal.
-pub fn read_literally(file: &File, provenance: &Provenance, found: &mut Found) {
+pub fn read_literally(file: &File, provenance: &Provenance, reading: &mut Reading) {
     let provenance = Provenance {
         is_rendered: true,
         ..provenance.clone()
     };
     // A heredoc needs its dollars escaped, and a filter ends in one.
     for manifest in literal::manifests(&file.path, &file.text.replace("\\$", "$")) {
-        found.add(&manifest, &provenance);
+        reading.add(&manifest, &provenance);
     }
 }
 
 /// The settings in a file that its plain manifests do not account for.
-pub fn read_rest(file: &File, found: &mut Found) {
+pub fn read_rest(file: &File, reading: &mut Reading) {
     let Some(settings_at) = &file.settings_at else {
         return;
     };
-    if let Some(read) = terraform::read(file) {
-        return found.absorb(read);
+    if let Some(read) = terraform::template(file) {
+        return reading.absorb(read);
     }
     if is_template(file) {
-        found.unresolved.push(Unresolved::new(
+        reading.unresolved.push(Unresolved::new(
             settings_at,
             Gap::NotExpanded(language_of(file)),
         ));
-        return read_literally(file, &Provenance::default(), found);
+        return read_literally(file, &Provenance::default(), reading);
     }
-    found.unresolved.extend(syntax_error(file));
-    for object in file.documents().iter().flat_map(objects) {
+    reading.unresolved.extend(syntax_error(file));
+    for object in file.objects() {
         if let Some(unresolved) = misspelt_kind(object) {
-            found.unresolved.push(unresolved);
+            reading.unresolved.push(unresolved);
         } else if let Some(problem) = misplaced_annotations(object) {
-            found.problems.push(problem);
+            reading.problems.push(problem);
         } else if Kind::of(object).is_none() {
-            nested::read(object, found);
+            nested::read(object, reading);
         }
     }
 }
@@ -138,9 +147,14 @@ fn misplaced_annotations(object: &Node) -> Option<SettingProblem> {
     if ["Application", "ImageUpdater"].contains(&kind) {
         return None;
     }
-    let annotation = object
-        .fields_at("metadata.annotations")
-        .iter()
+    let of_pods = ["spec.template", "spec.jobTemplate.spec.template"].map(|path| {
+        object
+            .get(path)
+            .filter(|template| template.has("spec.containers"))
+    });
+    let holders = std::iter::once(object).chain(of_pods.into_iter().flatten());
+    let annotation = holders
+        .flat_map(|holder| holder.fields_at("metadata.annotations"))
         .find(|field| short_key(field).is_some())?;
     let owner = Application::named(
         object.text_at("metadata.name").unwrap_or(kind).into(),

@@ -1,7 +1,7 @@
 //! Manifests that Terraform applies, and those in the values of its Helm releases.
 
-use super::found::Found;
 use super::nested;
+use super::reading::Reading;
 use super::scan::File;
 use crate::model::{Gap, Language, Provenance};
 use crate::text::partial::PLACEHOLDER;
@@ -18,16 +18,11 @@ const APPLYING_RESOURCES: [&str; 4] = [
     "kustomization_resource",
 ];
 
-/// `None` where a setting lies in something that only Terraform can evaluate.
-pub fn read(file: &File) -> Option<Found> {
-    match paths::extension(&file.path).as_str() {
-        "tf" | "tofu" => module(file),
-        "tftpl" | "tpl" | "tmpl" => template(file),
-        _ => None,
-    }
-}
-
-fn module(file: &File) -> Option<Found> {
+/// `None` for another kind of file, and where a setting lies in something that only Terraform can evaluate.
+pub fn module(file: &File) -> Option<Reading> {
+    ["tf", "tofu"]
+        .contains(&paths::extension(&file.path).as_str())
+        .then_some(())?;
     let module = crate::render::terraform::read(&file.path, &file.text)?;
     if module
         .unevaluated
@@ -36,28 +31,42 @@ fn module(file: &File) -> Option<Found> {
     {
         return None;
     }
-    let mut found = Found::default();
+    let mut reading = Reading::default();
     for part in &module.parts {
         let resource = part
             .key
             .as_str()
             .strip_prefix("resource ")
             .and_then(|labels| labels.split(' ').next());
+        if resource == Some("argocd_application") {
+            read_applied(
+                &crate::render::terraform::application(&part.value),
+                &mut reading,
+            );
+            continue;
+        }
         let applies = resource.is_some_and(|resource| APPLYING_RESOURCES.contains(&resource));
         match APPLIED
             .iter()
             .find_map(|attribute| part.value.get(attribute))
             .filter(|_| applies)
         {
-            Some(manifest) => read_applied(manifest, &mut found),
-            None => nested::read(&part.value, &mut found),
+            Some(manifest) => read_applied(manifest, &mut reading),
+            None => nested::read(&part.value, &mut reading),
         }
     }
-    complete(found)
+    let mut reading = complete(reading);
+    let is_read =
+        file.settings_at.is_none() || reading.has_settings() || !reading.unresolved.is_empty();
+    reading.accounted_for.insert(file.path.clone());
+    is_read.then_some(reading)
 }
 
 /// A file for `templatefile`, whose only actions are `${…}`.
-fn template(file: &File) -> Option<Found> {
+pub fn template(file: &File) -> Option<Reading> {
+    ["tftpl", "tpl", "tmpl"]
+        .contains(&paths::extension(&file.path).as_str())
+        .then_some(())?;
     let is_interpolation = |action: &str| action.starts_with("${");
     if !PLACEHOLDER
         .find_iter(&file.text)
@@ -66,15 +75,16 @@ fn template(file: &File) -> Option<Found> {
         return None;
     }
     let parsed = yaml::parse(&file.path, Partial::from_template(&file.text).as_str());
-    let mut found = Found::default();
+    let mut reading = Reading::default();
     for document in parsed.documents.iter().filter(|_| parsed.errors.is_empty()) {
-        read_applied(document, &mut found);
+        read_applied(document, &mut reading);
     }
-    complete(found)
+    Some(complete(reading))
+        .filter(|reading| reading.has_settings() || !reading.unresolved.is_empty())
 }
 
 /// An Application without settings counts too, since an ImageUpdater may name it.
-fn read_applied(manifest: &Node, found: &mut Found) {
+fn read_applied(manifest: &Node, reading: &mut Reading) {
     let documents = if manifest.text().is_some() {
         manifest.embedded()
     } else {
@@ -84,18 +94,18 @@ fn read_applied(manifest: &Node, found: &mut Found) {
         .iter()
         .filter(|document| markers::settings_in(document).is_none())
     {
-        found.add(document, &Provenance::default());
+        reading.add(document, &Provenance::default());
     }
-    nested::read_deployed(manifest, found);
+    nested::read_deployed(manifest, reading);
 }
 
-fn complete(mut found: Found) -> Option<Found> {
-    for manifest in &mut found.manifests {
+fn complete(mut reading: Reading) -> Reading {
+    for manifest in &mut reading.manifests {
         // `fix` edits YAML only.
         manifest.provenance.is_rendered = true;
     }
-    for item in &mut found.unresolved {
+    for item in &mut reading.unresolved {
         item.gap = Gap::NotExpanded(Language::Terraform);
     }
-    (found.has_settings() || !found.unresolved.is_empty()).then_some(found)
+    reading
 }

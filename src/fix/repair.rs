@@ -27,7 +27,7 @@ pub fn repair(revision: &mut Revision, analyse: &dyn Fn(&Revision) -> Analysis) 
     let mut refusals = Refusals::new();
     // Each pass that does not settle refuses at least one more edit, so this ends.
     loop {
-        revision.tree.substitutes.clear();
+        revision.tree.substitutes_mut().clear();
         let Some((after, applied)) = edit_in_rounds(revision, &before, analyse, &mut refusals)
         else {
             return Repair {
@@ -98,13 +98,13 @@ fn make_edits(tree: &mut Tree, planned: &[Planned<'_>], refusals: &mut Refusals)
 /// The edits that were left out, and why.
 fn edit_file<'a>(tree: &mut Tree, file: &str, edits: Vec<&'a Edit>) -> Vec<(&'a Edit, Refusal)> {
     let outcome = tree
-        .read(file)
+        .content(file)
         .map_err(|_| Refusal::Unreadable)
-        .and_then(|bytes| edit::apply(file, &bytes, &edits));
+        .and_then(|content| edit::apply(file, content.bytes(), &edits));
     match outcome {
         Ok(edited) => {
             if edited.left_out.len() < edits.len() {
-                tree.substitutes
+                tree.substitutes_mut()
                     .insert(file.to_owned(), edited.bytes.into());
             }
             edited.left_out

@@ -4,37 +4,10 @@ use std::sync::Arc;
 
 use super::ids::ApplicationId;
 use super::labels::{self, Labels};
+use super::manifest::Provenance;
 use super::source::{Source, SourceType};
 use crate::text::yaml::Node;
-use crate::text::{Located, Location, Partial};
-
-/// How a manifest came to be, where it was not simply written out.
-#[derive(Clone, Debug, Default)]
-pub struct Provenance {
-    /// It came out of a template or an overlay, whose lines others may share.
-    pub is_rendered: bool,
-    /// Something unread may add to its settings or change them.
-    pub is_incomplete: bool,
-    /// Other files and folders that shaped it, the most particular first.
-    pub inputs: Vec<Arc<str>>,
-    pub is_from_set: bool,
-    /// What would undo a write to its parameters.
-    pub reverter: Option<Reverter>,
-}
-
-#[derive(Debug, Clone)]
-pub enum Reverter {
-    Set(Location),
-    /// An Application that deploys this one, and heals itself.
-    Parent(Located<String>),
-}
-
-impl Provenance {
-    /// The file that says where in the repository a manifest written at `at` belongs.
-    pub fn main_file<'a>(&'a self, at: &'a Location) -> &'a Arc<str> {
-        self.inputs.first().unwrap_or(&at.file)
-    }
-}
+use crate::text::{Location, Partial};
 
 #[derive(Clone, Debug)]
 pub struct Application {
@@ -56,6 +29,14 @@ pub struct Application {
 
 impl Application {
     pub fn read(manifest: &Node, provenance: Provenance) -> Self {
+        let may_have_any_setting = manifest
+            .fields_at("metadata.annotations")
+            .iter()
+            .any(|field| field.key.is_wholly_unknown());
+        let provenance = Provenance {
+            is_incomplete: provenance.is_incomplete || may_have_any_setting,
+            ..provenance
+        };
         let name = manifest
             .located("metadata.name")
             .or_else(|| manifest.located("metadata.generateName"));
@@ -112,27 +93,18 @@ impl Application {
         self.provenance.main_file(&self.at)
     }
 
-    /// The type that Argo CD reported, where the manifest came from a cluster.
-    pub fn live_source_type(&self) -> Option<SourceType> {
-        let each = self
-            .manifest
-            .texts_at("status.sourceTypes")
-            .filter_map(SourceType::named);
-        SourceType::leading(each.map(Some))
-            .or_else(|| SourceType::named(self.manifest.text_at("status.sourceType")?))
+    /// The type that Argo CD reported for a source, where the manifest came from a cluster.
+    pub fn live_source_type(&self, position: usize) -> Option<SourceType> {
+        let of_several = self.manifest.texts_at("status.sourceTypes").nth(position);
+        SourceType::named(of_several.or(self.manifest.text_at("status.sourceType"))?)
     }
 
-    /// The one source that the controller writes to.
-    pub fn written_source(&self, kind: Option<SourceType>) -> Option<&Source> {
-        let with_block = |block: &str| self.sources.iter().find(|source| source.node.has(block));
-        let preferred = match kind {
-            Some(SourceType::Kustomize) => with_block("kustomize"),
-            Some(SourceType::Helm) => with_block("helm"),
-            _ => None,
-        };
-        preferred
-            .or_else(|| with_block("helm"))
-            .or_else(|| with_block("kustomize"))
-            .or(self.sources.first())
+    pub fn has_source_list(&self) -> bool {
+        !self.manifest.items_at("spec.sources").is_empty()
+    }
+
+    /// Argo CD renders its source to another branch, and deploys that as a plain directory.
+    pub fn is_hydrated(&self) -> bool {
+        self.manifest.has("spec.sourceHydrator") && !self.has_source_list()
     }
 }

@@ -1,6 +1,7 @@
 //! What becomes of a pick once the controller writes it.
 
 use super::failure::RenderFailure;
+use super::ids::ApplicationId;
 use super::settings::Setting;
 use crate::text::Location;
 
@@ -63,8 +64,15 @@ pub enum WriteFailure {
     NotABranch(String),
     NoKustomization,
     BareKustomization,
-    NoKeys,
+    /// The image of this name lacks them, which fails the write of all.
+    NoKeys(String),
     NoValuesFile,
+    /// The values file holds only comments, or no map.
+    NoMap,
+    NotAFile,
+    AboveRoot,
+    /// The image of this name is not live, which fails the write of all.
+    SkippedSibling(String),
     /// The key's path runs through a scalar or a list, or ends at a map.
     KeyPath(String),
 }
@@ -102,6 +110,7 @@ pub struct Workload {
 
 #[derive(Debug, Clone)]
 pub struct Bystander {
+    pub id: ApplicationId,
     pub application: String,
     /// It tracks the image too, and chooses alike.
     pub agrees: bool,
@@ -149,10 +158,15 @@ impl Delivery {
 
     /// What the workload would hold with `tag` written in place of the probe.
     pub fn after(&self, workload: &Workload, tag: &str) -> String {
-        let probe_digest = self.probe.split_once('@').map(|(_, digest)| digest);
-        match (probe_digest, tag.split_once('@')) {
-            (Some(probe), Some((_, digest))) => workload.after.replace(probe, digest),
-            _ => workload.after.replace(&self.probe, tag),
+        workload.after_writing(&self.probe, tag)
+    }
+}
+
+impl Workload {
+    pub fn after_writing(&self, probe: &str, tag: &str) -> String {
+        match (probe.split_once('@'), tag.split_once('@')) {
+            (Some((_, probe)), Some((_, digest))) => self.after.replace(probe, digest),
+            _ => self.after.replace(probe, tag),
         }
     }
 }

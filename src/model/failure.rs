@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::image::PackageName;
+use crate::text::Located;
 use crate::text::yaml::SyntaxFault;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -13,9 +14,13 @@ pub enum FileFailure {
     TooLarge {
         limit_mib: u64,
     },
+    Syntax(SyntaxFault),
     /// In the system's words.
     Io(String),
 }
+
+/// A file that could not be read or parsed, with the line at fault.
+pub type Unreadable = Located<FileFailure>;
 
 /// Files that a manifest names, and that are not at hand.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -23,6 +28,12 @@ pub enum Absence {
     Repository(String),
     Revision(String),
     Submodule(String),
+}
+
+impl From<Unreadable> for RenderFailure {
+    fn from(file: Unreadable) -> Self {
+        Self::File(Box::new(file))
+    }
 }
 
 impl RenderFailure {
@@ -60,9 +71,14 @@ pub enum RenderFailure {
     },
     Absent(Absence),
     InvalidOutput(SyntaxFault),
-    File(FileFailure),
+    File(Box<Unreadable>),
+    /// The program was killed, or crashed.
+    Died(&'static str),
+    /// The copy to render could not be made, in the system's words.
+    Scratch(String),
+    /// The source has blocks of two types, which Argo CD refuses.
+    SeveralTypes,
     MissingValuesFile(String),
-    FileParameters,
     NeedsDownload(String),
     MissingDependency(String),
     Plugin,
@@ -80,7 +96,10 @@ pub enum SetFailure {
     /// The generator of this name needs data from outside the repository.
     OutsideGenerator(String),
     TemplatedList,
-    MalformedMatrix,
+    /// Argo CD refuses the set, and generates nothing.
+    Refused(SetFault),
+    /// The set leaves this annotation to whatever the cluster holds.
+    Preserved(String),
     TooManyElements {
         limit: usize,
     },
@@ -94,9 +113,20 @@ pub enum SetFailure {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
+pub enum SetFault {
+    MatrixNeedsTwo,
+    MergeNeedsTwo,
+    NoMergeKeys,
+    RepeatedMergeKey(String),
+    /// Without `goTemplate`, the halves of a matrix give this parameter different values.
+    HalvesDisagree(String),
+    /// Without `goTemplate`, this parameter of a list is no string.
+    NotAString(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum StateFailure {
     File(FileFailure),
-    Syntax(SyntaxFault),
     NoGoodTags,
 }
 

@@ -98,6 +98,11 @@ pub enum Gap {
         cause: Box<Gap>,
     },
     FlagHidesScopes,
+    /// Objects by which this other tool updates images.
+    OtherTool {
+        objects: &'static str,
+        files: Vec<String>,
+    },
     /// The sets in these places generate Applications whose names cannot be told.
     NamesUnknown(Vec<Location>),
     PassedOver {
@@ -129,6 +134,8 @@ pub enum Language {
 pub enum PassedOver {
     ExcludedByParent,
     OnlyMentions,
+    AdmissionPolicy,
+    Generator,
     Scaffold,
     ChartExample,
     SwitchedOff,

@@ -21,6 +21,10 @@ pub enum Flaw {
     LiteralAction {
         written: String,
     },
+    /// Its set has no such parameter for this Application.
+    MissingParameter {
+        written: String,
+    },
     /// The second half of a range, cut off at its comma.
     RangeTail {
         written: String,
@@ -77,7 +81,8 @@ impl fmt::Display for Flaw {
                 "{} stays as it is written, because its ApplicationSet lacks `goTemplate`",
                 code(written)
             ),
-            Self::RangeTail { written } => format!(
+            Self::MissingParameter { written } => format!("{} stays as it is written, because this element of the ApplicationSet lacks the parameter", code(written)),
+Self::RangeTail { written } => format!(
                 "the comma before {} starts a new image, so the range before it loses that bound",
                 code(written)
             ),

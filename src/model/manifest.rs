@@ -1,6 +1,8 @@
 //! The Kubernetes objects that we read: Applications, ApplicationSets and ImageUpdaters.
 
-use super::application::Provenance;
+use std::sync::Arc;
+
+use crate::text::Location;
 use crate::text::yaml::Node;
 
 pub const ARGO_GROUP: &str = "argoproj.io";
@@ -37,7 +39,50 @@ pub struct Manifest {
     pub provenance: Provenance,
 }
 
+/// How a manifest came to be, where it was not simply written out.
+#[derive(Clone, Debug, Default)]
+pub struct Provenance {
+    /// It came out of a template or an overlay, whose lines others may share.
+    pub is_rendered: bool,
+    /// Something unread may add to its settings or change them.
+    pub is_incomplete: bool,
+    /// Other files and folders that shaped it, the most particular first.
+    pub inputs: Vec<Arc<str>>,
+    /// The set that generates it, or the Application that deploys it.
+    pub parent: Option<Arc<Manifest>>,
+}
+
+impl Provenance {
+    /// The file that says where in the repository a manifest written at `at` belongs.
+    pub fn main_file<'a>(&'a self, at: &'a Location) -> &'a Arc<str> {
+        self.inputs.first().unwrap_or(&at.file)
+    }
+
+    pub fn is_from_set(&self) -> bool {
+        self.parent
+            .as_ref()
+            .is_some_and(|parent| parent.kind == Kind::ApplicationSet)
+    }
+
+    /// Its own, its parent's and so on, for as long as each was rendered by the next.
+    pub fn generations(&self) -> impl Iterator<Item = &Self> {
+        let all =
+            std::iter::successors(Some(self), |child| Some(&child.parent.as_ref()?.provenance));
+        all.take_while(|generation| generation.is_rendered)
+    }
+
+    /// The files from which it, or a parent on the way to it, is made.
+    pub fn shaping_files(&self) -> impl Iterator<Item = &Arc<str>> {
+        let inputs = self.generations().flat_map(|generation| &generation.inputs);
+        inputs.filter(|path| !path.ends_with('/'))
+    }
+}
+
 impl Manifest {
+    pub fn name(&self) -> Option<&str> {
+        self.node.text_at("metadata.name")
+    }
+
     /// Those among a document's objects that are of our kinds.
     pub fn all_in(document: &Node, provenance: &Provenance) -> Vec<Self> {
         let read = |node: &Node| {

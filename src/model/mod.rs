@@ -41,11 +41,13 @@ mod write_target;
 pub use analysis::{
     Analysis, Assessment, Comparison, Health, Loosening, Purpose, Tally, Totals, Verdict,
 };
-pub use application::{Application, Provenance, Reverter};
+pub use application::Application;
 pub use artifact::{Artifact, Build, Child, Dropped, ImageConfig};
 pub use catalog::Catalog;
 pub use cluster::{Cluster, LiveApplication, Pod};
-pub use controller::{Basis, Behaviour, Controller, Installation, Release};
+pub use controller::{
+    Basis, Behaviour, Controller, Installation, Release, SkippedImage, SourceChoice,
+};
 pub use delivery::{
     Breakage, Bystander, Correction, Delivery, NoEffectCause, Outcome, UnknownCause, Workload,
     WriteFailure,
@@ -53,7 +55,7 @@ pub use delivery::{
 pub use edit::{Edit, NewValue};
 pub use failure::{
     Absence, Answer, BaseFailure, FileFailure, NetCause, NetFailure, Persistence, PushTimesFailure,
-    RegistryFailure, RenderFailure, SetFailure, StateFailure,
+    RegistryFailure, RenderFailure, SetFailure, SetFault, StateFailure, Unreadable,
 };
 pub use family::{CustomFamily, Family};
 pub use filter::Filter;
@@ -64,6 +66,7 @@ pub use ids::{ApplicationId, SubscriptionId};
 pub use image::{Image, PackageName, Tag};
 pub use inventory::{Counts, Inventory, Standing, artifact_count, by_size};
 pub use listing::{Flaw, Listing};
+pub use manifest::Provenance;
 pub use origin::{Claims, Origin, OriginBasis};
 pub use pick::{Blocker, Exhausted, Pick, Skip, Winner};
 pub use policy::{Policy, Starter};
@@ -78,6 +81,6 @@ pub use source::{Source, SourceType};
 pub use state::State;
 pub use strategy::Strategy;
 pub use subscription::{
-    Certainty, Current, Declaration, DeclaringResource, StrategyReset, Subscription,
+    Certainty, Current, Declaration, DeclaringResource, Reverter, StrategyReset, Subscription,
 };
-pub use write_target::{Destination, FileFormat, Slot, WriteBack, WriteKeys, WriteTarget};
+pub use write_target::{Destination, FileFormat, Slot, Target, WriteBack, WriteKeys, WriteTarget};

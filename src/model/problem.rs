@@ -65,6 +65,11 @@ pub enum ProblemKind {
         selector: String,
         near: String,
     },
+    /// They lie beside the chart or kustomization that this Application deploys, and are no part of it.
+    NotApplied {
+        parent: String,
+        is_chart: bool,
+    },
     InvalidControllerConfig(ConfigFault),
     UpdatesStop {
         image: String,

@@ -1,6 +1,6 @@
 //! One of an Application's sources.
 
-use crate::text::yaml::Node;
+use crate::text::yaml::{Field, Node};
 
 #[derive(Clone, Debug)]
 pub struct Source {
@@ -16,10 +16,25 @@ impl Source {
             [] => single.map_or(&[][..], std::slice::from_ref),
             several => several,
         };
-        nodes
-            .iter()
-            .map(|node| Self { node: node.clone() })
-            .collect()
+        nodes.iter().map(Self::without_empty_blocks).collect()
+    }
+
+    /// Mirrors `NormalizeSource` in Argo CD v3.5.1's util/argo/argo.go.
+    fn without_empty_blocks(node: &Node) -> Self {
+        let is_zero = |node: &Node| {
+            matches!(node.text(), None | Some("" | "false")) && node.items().is_empty()
+        };
+        let is_empty_block = |field: &&Field| {
+            ["helm", "kustomize", "directory"].contains(&field.key.as_str())
+                && field.value.descendants().all(is_zero)
+        };
+        if !node.fields().iter().any(|field| is_empty_block(&field)) {
+            return Self { node: node.clone() };
+        }
+        let kept = node.fields().iter().filter(|field| !is_empty_block(field));
+        Self {
+            node: Node::map(kept.cloned().collect(), &node.at),
+        }
     }
 
     pub fn url(&self) -> &str {
@@ -55,17 +70,29 @@ impl Source {
         object.or_else(|| self.node.get("helm.values")?.embedded().pop())
     }
 
-    /// The type that it states through its own blocks.
-    pub fn declared_type(&self) -> Option<SourceType> {
-        let blocks = [
-            ("helm", SourceType::Helm),
-            ("chart", SourceType::Helm),
-            ("kustomize", SourceType::Kustomize),
-            ("plugin", SourceType::Plugin),
-            ("directory", SourceType::Directory),
+    /// The types that it states through its own blocks. Argo CD refuses more than one.
+    pub fn declared_types(&self) -> impl Iterator<Item = SourceType> {
+        let all = [
+            SourceType::Helm,
+            SourceType::Kustomize,
+            SourceType::Plugin,
+            SourceType::Directory,
         ];
-        let (_, kind) = blocks.into_iter().find(|(block, _)| self.node.has(block))?;
-        Some(kind)
+        all.into_iter().filter(|kind| self.has_block(*kind))
+    }
+
+    pub fn has_block(&self, kind: SourceType) -> bool {
+        self.node.has(match kind {
+            SourceType::Helm => "helm",
+            SourceType::Kustomize => "kustomize",
+            SourceType::Plugin => "plugin",
+            SourceType::Directory => "directory",
+        })
+    }
+
+    /// It only lends its files to another source.
+    pub fn is_only_referred_to(&self) -> bool {
+        self.reference().is_some() && self.path().is_none() && !self.is_packaged()
     }
 }
 

@@ -3,16 +3,17 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::application::{Application, Provenance};
+use super::application::Application;
 use super::controller::{Behaviour, Controller, Installation};
 use super::ids::SubscriptionId;
 use super::image::Image;
 use super::listing::Listing;
+use super::manifest::Provenance;
 use super::pick::Blocker;
 use super::policy::Policy;
 use super::selector::Selector;
 use super::settings::{Settings, Spelling};
-use super::source::SourceType;
+use super::source::{Source, SourceType};
 use super::strategy::Strategy;
 use super::write_target::Slot;
 use super::write_target::{Destination, WriteTarget};
@@ -29,7 +30,12 @@ pub struct Subscription {
     pub write: WriteTarget,
     pub declaration: Declaration,
     pub installation: Installation,
+    /// The type that the controller takes the Application to have.
     pub source_type: Option<SourceType>,
+    /// The place among the Application's sources of the one that is written.
+    pub source_position: usize,
+    /// What would undo a write to the Application in the cluster.
+    pub reverter: Option<Reverter>,
     pub destination: Option<Destination>,
     /// The `tagsortmode` that keeps the controller from reading the image's builds.
     pub sort_mode: Option<Located>,
@@ -70,6 +76,13 @@ pub struct DeclaringResource {
     pub namespace: Option<String>,
     pub at: Location,
     pub provenance: Provenance,
+}
+
+#[derive(Debug, Clone)]
+pub enum Reverter {
+    Set(Location),
+    /// An Application that deploys this one, and heals itself.
+    Parent(Located<String>),
 }
 
 /// An inner settings block that put the strategy back to semver.
@@ -145,33 +158,9 @@ impl Subscription {
         )
     }
 
-    pub fn new(
-        application: Arc<Application>,
-        installation: Installation,
-        listing: Listing,
-        settings: Settings,
-        write: WriteTarget,
-        declaration: Declaration,
-    ) -> Self {
-        Self {
-            id: SubscriptionId::fresh(),
-            selector: Selector::compile(&listing.image, &settings, &installation),
-            application,
-            listing,
-            settings,
-            write,
-            declaration,
-            installation,
-            source_type: None,
-            destination: None,
-            sort_mode: None,
-            is_foreign: false,
-            current: None,
-            running: None,
-            obstacle: None,
-            policy: None,
-            is_settings_only: false,
-        }
+    /// The one source that the controller writes to.
+    pub fn written_source(&self) -> Option<&Source> {
+        self.application.sources.get(self.source_position)
     }
 
     /// Where the source's type is unknown, only a named parameter shows that it is a chart.
@@ -297,20 +286,34 @@ impl Subscription {
 
     /// Every file and folder that has a say in the settings.
     pub fn files(&self) -> impl Iterator<Item = &str> {
-        let places = [
-            self.at(),
-            &self.application.at,
-            self.strategy_at(),
-            self.filter_at(),
-        ];
-        let of_resource = self
-            .declaration
+        Self::files_of(
+            &self.application,
+            &self.listing,
+            &self.settings,
+            &self.declaration,
+        )
+    }
+
+    pub fn files_of<'a>(
+        application: &'a Application,
+        listing: &'a Listing,
+        settings: &'a Settings,
+        declaration: &'a Declaration,
+    ) -> impl Iterator<Item = &'a str> {
+        let of_settings = [&settings.strategy, &settings.allow_tags]
+            .into_iter()
+            .flatten()
+            .map(|setting| &setting.at);
+        let places = [&listing.at, &application.at]
+            .into_iter()
+            .chain(of_settings);
+        let of_resource = declaration
             .resource
             .iter()
             .flat_map(|resource| resource.provenance.inputs.iter().chain([&resource.at.file]));
-        let files = places.into_iter().map(|at| &at.file);
-        files
-            .chain(&self.application.provenance.inputs)
+        places
+            .map(|at| &at.file)
+            .chain(&application.provenance.inputs)
             .chain(of_resource)
             .map(|file| &**file)
     }

@@ -20,6 +20,46 @@ pub struct WriteBack {
     pub pull_request: Option<Located<usize>>,
 }
 
+/// What `write-back-target` says. A path counts from the source's folder, or with a leading `/`
+/// from the root.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Target<'a> {
+    /// The Application's own `.argocd-source-NAME.yaml`.
+    OverrideFile,
+    Kustomization {
+        folder: &'a str,
+    },
+    HelmValues {
+        file: &'a str,
+    },
+    /// It always counts from the root.
+    File(&'a str),
+}
+
+impl<'a> Target<'a> {
+    /// Mirrors `parseKustomizeBase` and `parseTarget` in Image Updater v1.3.0's pkg/argocd/update.go,
+    /// which skip whichever character follows the prefix.
+    fn parse(written: &'a str) -> Self {
+        let after_separator = |rest: &'a str| rest.get(1..).unwrap_or("");
+        match (
+            written.strip_prefix("kustomization"),
+            written.strip_prefix("helmvalues"),
+        ) {
+            (Some(rest), _) if after_separator(rest) == "/" => Self::OverrideFile,
+            (Some(rest), _) => Self::Kustomization {
+                folder: after_separator(rest),
+            },
+            (_, Some("")) => Self::HelmValues {
+                file: "values.yaml",
+            },
+            (_, Some(rest)) => Self::HelmValues {
+                file: after_separator(rest),
+            },
+            _ => Self::File(written),
+        }
+    }
+}
+
 /// The file that a git write-back edits.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Destination {
@@ -134,7 +174,7 @@ impl WriteBack {
     }
 
     pub fn is_cluster(&self) -> bool {
-        ["", "argocd"].contains(&self.method_name())
+        text(&self.method).is_none_or(|method| method.trim() == "argocd")
     }
 
     /// The method, if the controller has none of that name.
@@ -155,8 +195,8 @@ impl WriteBack {
         self.branch().is_some_and(|branch| !branch.starts_with(':'))
     }
 
-    pub fn target(&self) -> Option<&str> {
-        text(&self.target)
+    pub fn target(&self) -> Target<'_> {
+        text(&self.target).map_or(Target::OverrideFile, Target::parse)
     }
 
     pub fn repository(&self) -> Option<&str> {
@@ -164,7 +204,7 @@ impl WriteBack {
     }
 
     pub fn branch(&self) -> Option<&str> {
-        text(&self.branch)
+        text(&self.branch).map(str::trim)
     }
 }
 
@@ -182,6 +222,11 @@ impl WriteKeys {
 
     pub fn kustomize_name(&self) -> Option<&str> {
         text(&self.kustomize_name)
+    }
+
+    /// Before 1.3, a values target has no default keys.
+    pub fn suffice_for_values(&self) -> bool {
+        self.helm_spec.is_some() || self.helm_name.is_some() && self.helm_tag.is_some()
     }
 
     pub fn names_helm_parameters(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use crate::model::{
     Absence, Answer, BaseFailure, FileFailure, NetCause, NetFailure, PackageName, Persistence,
-    PushTimesFailure, RegistryFailure, RenderFailure, SetFailure, StateFailure,
+    PushTimesFailure, RegistryFailure, RenderFailure, SetFailure, SetFault, StateFailure,
 };
 use crate::net::api::InvalidSetup;
 use crate::text::wording::code;
@@ -12,6 +12,7 @@ pub fn file(failure: &FileFailure) -> String {
         FileFailure::Missing => "it does not exist".into(),
         FileFailure::Outside => "it is a link that leads out of the repository".into(),
         FileFailure::TooLarge { limit_mib } => format!("it is larger than {limit_mib} MiB"),
+        FileFailure::Syntax(fault) => format!("its syntax is invalid ({})", code(fault)),
         FileFailure::Io(words) => words.clone(),
     }
 }
@@ -34,7 +35,18 @@ pub fn render(failure: &RenderFailure) -> String {
         RenderFailure::InvalidOutput(fault) => {
             format!("its output is not valid YAML ({})", code(fault))
         }
-        RenderFailure::File(cause) => file(cause),
+        RenderFailure::File(unreadable) => format!(
+            "{} was not read, because {}",
+            code(&unreadable.at),
+            file(&unreadable.value)
+        ),
+        RenderFailure::Died(program) => format!("`{program}` crashed or was killed"),
+        RenderFailure::Scratch(words) => {
+            format!("its copy in the temporary folder failed ({})", code(words))
+        }
+        RenderFailure::SeveralTypes => {
+            "its source has blocks of two types, which Argo CD refuses".into()
+        }
         RenderFailure::MissingDependency(name) => format!(
             "its dependency {} is fetched only with `--allow-remote`",
             code(name)
@@ -52,7 +64,7 @@ pub fn render(failure: &RenderFailure) -> String {
         RenderFailure::MissingValuesFile(path) => {
             format!("its values file {} is not in this repository", code(path))
         }
-        RenderFailure::FileParameters => "`fileParameters` are not supported".into(),
+
         RenderFailure::NeedsDownload(url) => format!(
             "it needs {}, which is fetched only with `--allow-remote`",
             code(url)
@@ -88,7 +100,10 @@ pub fn set(failure: &SetFailure) -> String {
             code(name)
         ),
         SetFailure::TemplatedList => "its list of elements is itself a template".into(),
-        SetFailure::MalformedMatrix => "a matrix needs exactly two generators".into(),
+        SetFailure::Refused(fault) => format!("Argo CD refuses it, because {}", set_fault(fault)),
+        SetFailure::Preserved(key) => {
+            format!("its `preservedFields` leave {} to the cluster", code(key))
+        }
         SetFailure::TooManyElements { limit } => {
             format!("it generates more than {limit} Applications")
         }
@@ -109,10 +124,27 @@ pub fn set(failure: &SetFailure) -> String {
     }
 }
 
+fn set_fault(fault: &SetFault) -> String {
+    match fault {
+        SetFault::MatrixNeedsTwo => "a matrix needs exactly two generators".into(),
+        SetFault::MergeNeedsTwo => "a merge needs two generators or more".into(),
+        SetFault::NoMergeKeys => "a merge needs `mergeKeys`".into(),
+        SetFault::RepeatedMergeKey(key) => format!("two elements have the merge key {}", code(key)),
+        SetFault::HalvesDisagree(name) => format!(
+            "the halves of its matrix disagree on {}, which needs `goTemplate`",
+            code(name)
+        ),
+        SetFault::NotAString(name) => format!(
+            "the parameter {} is no string, which needs `goTemplate`",
+            code(name)
+        ),
+    }
+}
+
 pub fn rollback_state(failure: &StateFailure) -> String {
     match failure {
         StateFailure::File(cause) => file(cause),
-        StateFailure::Syntax(fault) => format!("invalid syntax ({})", code(fault)),
+
         StateFailure::NoGoodTags => "it has no `good_tags`".into(),
     }
 }

@@ -128,6 +128,10 @@ pub fn words(gap: &Gap) -> String {
             passed_over(*why),
             series(files.iter().map(code), "and")
         ),
+        Gap::OtherTool { objects, files } => format!(
+            "{objects} were seen and not checked: {}.",
+            series(files.iter().map(code), "and")
+        ),
         Gap::NamesUnknown(places) => format!(
             "Each template is checked once for all the Applications that these generators make: \
              {}.",
@@ -231,6 +235,10 @@ pub fn words(gap: &Gap) -> String {
 fn passed_over(why: PassedOver) -> &'static str {
     match why {
         PassedOver::OnlyMentions => "they only mention the updater",
+        PassedOver::AdmissionPolicy => "they are admission policies about the updater",
+        PassedOver::Generator => {
+            "they generate manifests, and name no image or filter of their own"
+        }
         PassedOver::Scaffold => "they are scaffolds that name no real image",
         PassedOver::ChartExample => "they are a chart's examples",
         PassedOver::SwitchedOff => "the chart's values switch their settings off",

@@ -1,45 +1,63 @@
-use std::collections::HashMap;
-use std::sync::{Mutex, PoisonError};
+use std::collections::HashSet;
 
-use crate::model::{Absence, Source};
+use super::job::Renders;
+use crate::model::manifest::Manifest;
+use crate::model::{Absence, Application, Source};
 use crate::repo::{Checkouts, Identity, Tree};
+use crate::text::paths;
 use crate::text::yaml::Node;
-use crate::text::{paths, yaml};
 
 /// The repository that sources are rendered from.
+#[derive(Clone, Copy)]
 pub struct Context<'a> {
     pub tree: &'a Tree,
     pub identity: &'a Identity,
     pub checkouts: &'a Checkouts,
-    /// Whether helm and kustomize may download what is not here.
+    pub argo_cd: &'a ArgoCd,
+    pub renders: &'a Renders,
+    /// Whether helm and kustomize may download what a source here depends on.
     pub allows_remote: bool,
-    /// Another checkout with a write tried on it, which stands in for the original.
+    /// Whether a source that is itself elsewhere may be downloaded too. Nothing is, for an
+    /// Application that nobody asks about.
+    pub fetches_sources: bool,
+    /// A checkout with a write tried on it, which stands in for the original.
     pub edited: Option<&'a Tree>,
-    parsed: Mutex<HashMap<String, Vec<Node>>>,
 }
 
-impl<'a> Context<'a> {
-    pub fn new(
-        tree: &'a Tree,
-        identity: &'a Identity,
-        checkouts: &'a Checkouts,
-        allows_remote: bool,
-    ) -> Self {
-        Self {
-            tree,
-            identity,
-            checkouts,
-            allows_remote,
-            edited: None,
-            parsed: Mutex::default(),
+/// What the repository shows of the Argo CD that deploys it.
+#[derive(Debug, Default)]
+pub struct ArgoCd {
+    /// The namespaces that it may run in.
+    pub namespaces: Vec<String>,
+    /// One of those is stated, or holds an Application.
+    pub is_namespace_known: bool,
+    /// `NAMESPACE_NAME` of each override file that is named so.
+    pub qualified_names: HashSet<String>,
+    /// `kustomize.buildOptions` lets a kustomization load files from outside its folder.
+    pub lifts_load_restrictions: bool,
+    /// The Secrets that register clusters.
+    pub clusters: Vec<Node>,
+}
+
+impl ArgoCd {
+    /// Applications outside Argo CD's namespace are rare, so it takes a sign.
+    pub fn application(&self, manifest: &Manifest) -> Application {
+        let application = Application::read(&manifest.node, manifest.provenance.clone());
+        let is_outside_argo = application.namespace.as_ref().is_some_and(|namespace| {
+            let is_named_so = || {
+                self.qualified_names
+                    .contains(&format!("{namespace}_{}", application.name))
+            };
+            !self.namespaces.contains(namespace) && (self.is_namespace_known || is_named_so())
+        });
+        Application {
+            is_outside_argo,
+            ..application
         }
     }
+}
 
-    /// For reading the files of another tree.
-    pub fn in_tree(&self, tree: &'a Tree) -> Self {
-        Self::new(tree, self.identity, self.checkouts, self.allows_remote)
-    }
-
+impl Context<'_> {
     /// The files that a URL and a revision name.
     pub fn tree_at(&self, url: &str, revision: &str) -> Result<Tree, Absence> {
         let tree = if self.checkouts.has(url) {
@@ -54,27 +72,9 @@ impl<'a> Context<'a> {
         let tree = tree.ok_or_else(|| Absence::Revision(revision.to_owned()))?;
         Ok(self
             .edited
-            .filter(|edited| edited.is_same(&tree))
+            .filter(|edited| edited.id() == tree.id())
             .cloned()
             .unwrap_or(tree))
-    }
-
-    /// What can be parsed of a YAML file; nothing if it cannot be read.
-    pub fn documents(&self, path: &str) -> Vec<Node> {
-        let parsed = || self.parsed.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(documents) = parsed().get(path) {
-            return documents.clone();
-        }
-        let Ok(text) = self.tree.text(path) else {
-            return Vec::new();
-        };
-        let documents = yaml::parse(path, &text).documents;
-        parsed().insert(path.to_owned(), documents.clone());
-        documents
-    }
-
-    pub fn document(&self, path: &str) -> Option<Node> {
-        self.documents(path).into_iter().next()
     }
 
     /// The folder that a source names, if it is in this repository.

@@ -1,18 +1,21 @@
-//! One run of a renderer, with all that it reads. Equal jobs give equal output.
+//! One run of a renderer, with all that it reads. Equal jobs give equal output, so each runs once.
 
-use std::collections::BTreeMap;
-use std::sync::{Mutex, PoisonError};
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
+use super::objects::Objects;
 use super::sandbox::Sandbox;
 use crate::model::RenderFailure;
-use crate::text::yaml;
-use crate::text::yaml::Node;
+use crate::repo::Content;
+use crate::text::hash;
+
+pub type Rendered = Result<Arc<Objects>, RenderFailure>;
 
 #[derive(Debug, Hash)]
 pub struct Job {
     pub program: &'static str,
     /// By their paths in the sandbox.
-    pub files: BTreeMap<String, Vec<u8>>,
+    pub files: BTreeMap<String, Content>,
     /// The arguments of a run that must come first, such as a download.
     pub preparation: Option<Vec<String>>,
     pub arguments: Vec<String>,
@@ -34,42 +37,56 @@ impl Job {
     }
 
     /// `path` is a repository path, so it cannot climb out.
-    pub fn put(&mut self, path: &str, bytes: impl Into<Vec<u8>>) {
-        self.files.insert(path.to_owned(), bytes.into());
+    pub fn put(&mut self, path: &str, content: impl Into<Content>) {
+        self.files.insert(path.to_owned(), content.into());
     }
 
-    /// What the program printed.
-    pub fn run(&self) -> Result<String, RenderFailure> {
-        static RUNAWAYS: Mutex<BTreeMap<u64, RenderFailure>> = Mutex::new(BTreeMap::new());
-        let runaways = || RUNAWAYS.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(failure) = runaways().get(&self.subject) {
-            return Err(failure.clone());
-        }
-        let outcome = self.run_in_sandbox();
-        if let Err(failure) = &outcome
-            && failure.is_past_limit()
-        {
-            runaways().insert(self.subject, failure.clone());
-        }
-        outcome
-    }
-
-    fn run_in_sandbox(&self) -> Result<String, RenderFailure> {
+    fn run(&self) -> Rendered {
         let sandbox = Sandbox::new(self.program, self.allows_remote)?;
-        for (path, bytes) in &self.files {
-            sandbox.put(path, bytes)?;
+        for (path, content) in &self.files {
+            sandbox.put(path, content.bytes())?;
         }
         if let Some(arguments) = &self.preparation {
             sandbox.run(arguments)?;
         }
-        sandbox.run(&self.arguments)
+        Objects::printed(&sandbox.run(&self.arguments)?).map(Arc::new)
     }
 }
 
-pub fn parse_output(output: &str) -> Result<Vec<Node>, RenderFailure> {
-    let parsed = yaml::parse("", output);
-    match parsed.errors.into_iter().next() {
-        Some(error) => Err(RenderFailure::InvalidOutput(error.fault)),
-        None => Ok(parsed.documents),
+/// The jobs of one run, whichever revision or Application asked for them. A clone shares them.
+#[derive(Clone, Debug, Default)]
+pub struct Renders(Arc<Mutex<Jobs>>);
+
+#[derive(Debug, Default)]
+struct Jobs {
+    by_fingerprint: HashMap<u64, Arc<OnceLock<Rendered>>>,
+    runaways: HashMap<u64, RenderFailure>,
+}
+
+impl Renders {
+    pub fn of(&self, job: &Job) -> Rendered {
+        let fingerprint = hash::fingerprint(job);
+        let result = self
+            .jobs()
+            .by_fingerprint
+            .entry(fingerprint)
+            .or_default()
+            .clone();
+        result.get_or_init(|| self.run_unless_runaway(job)).clone()
+    }
+
+    fn run_unless_runaway(&self, job: &Job) -> Rendered {
+        if let Some(failure) = self.jobs().runaways.get(&job.subject) {
+            return Err(failure.clone());
+        }
+        job.run().inspect_err(|failure| {
+            if failure.is_past_limit() {
+                self.jobs().runaways.insert(job.subject, failure.clone());
+            }
+        })
+    }
+
+    fn jobs(&self) -> MutexGuard<'_, Jobs> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -1,16 +1,26 @@
-//! A source or an ApplicationSet to manifests, as Argo CD would make them.
+//! What Argo CD makes of an Application or an ApplicationSet. [`deploy`] is the one way in for an
+//! Application's sources, and [`appset::expand`] for a set.
 
 pub mod appset;
+mod confinement;
 mod context;
+mod deployment;
 pub mod directory;
 pub mod helm;
 mod job;
 pub mod kustomize;
+pub mod layers;
 pub mod literal;
+pub mod objects;
 pub mod options;
+mod regenerate;
 mod sandbox;
-pub mod source;
+mod source;
 pub mod terraform;
 pub mod trace;
 
-pub use context::Context;
+pub use context::{ArgoCd, Context};
+pub use deployment::{Deployment, deploy};
+pub use job::Renders;
+pub use regenerate::regenerate;
+pub use source::{DeployedSource, Input, Material, Site};

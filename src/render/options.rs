@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use crate::model::{Application, Source};
+use crate::model::{Application, Source, Unreadable};
 use crate::repo::Tree;
 use crate::text::wording::pattern;
 use crate::text::yaml::{Field, Node};
@@ -18,25 +18,27 @@ pub fn override_files(application: &Application, folder: &str) -> [String; 2] {
     [".argocd-source.yaml", &own].map(|name| paths::child(folder, name))
 }
 
-/// Each file is a JSON merge patch, so its lists replace the Application's.
+/// Each file is a JSON merge patch, so its lists replace the Application's. It mirrors
+/// `mergeSourceParameters` in Argo CD v3.5.1's reposerver/repository/repository.go.
 pub fn with_overrides(
     tree: &Tree,
-    application: &Application,
     source: &Source,
-    folder: &str,
-) -> Source {
+    files: &[String],
+) -> Result<Source, Unreadable> {
+    let is_option =
+        |field: &&Field| ["helm", "kustomize", "directory", "plugin"].contains(&field.key.as_str());
     let mut node = source.node.clone();
-    for patch in override_files(application, folder)
-        .iter()
-        .filter_map(|file| tree.document(file))
-    {
-        let is_option = |field: &&Field| {
-            ["helm", "kustomize", "directory", "plugin"].contains(&field.key.as_str())
-        };
-        let options = patch.fields().iter().filter(is_option).cloned();
-        node = node.merged(&Node::map(options.collect(), &patch.at));
+    for file in files {
+        if let Some(patch) = tree.document(file)? {
+            let options = patch.fields().iter().filter(is_option).cloned();
+            node = node.merged(&Node::map(options.collect(), &patch.at));
+        }
     }
-    Source { node }
+    Ok(Source { node })
+}
+
+pub fn is_override_file(path: &str) -> bool {
+    paths::name(path).starts_with(".argocd-source")
 }
 
 /// `text` with Argo CD's build variables filled in. Those that only a sync knows are unknown.

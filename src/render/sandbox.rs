@@ -8,7 +8,8 @@ use std::time::{Duration, Instant};
 
 use wait_timeout::ChildExt;
 
-use crate::model::{FileFailure, RenderFailure};
+use super::confinement::{Confinement, Limits};
+use crate::model::RenderFailure;
 use crate::repo::{Running, Scratch};
 use crate::text::encoding;
 
@@ -37,7 +38,7 @@ pub struct Sandbox {
 }
 
 fn failure(error: io::Error) -> RenderFailure {
-    RenderFailure::File(FileFailure::Io(error.to_string()))
+    RenderFailure::Scratch(error.to_string())
 }
 
 impl Sandbox {
@@ -58,6 +59,12 @@ impl Sandbox {
 
     /// `path` is a repository path, so it cannot climb out.
     pub fn put(&self, path: &str, bytes: impl AsRef<[u8]>) -> Result<(), RenderFailure> {
+        // A shim would take such a file for its own, and run whichever program it names.
+        let is_managers =
+            path.starts_with('.') || path.starts_with("mise") || path.starts_with("aqua");
+        if is_managers && Confinement::of(self.program) == Confinement::Shim {
+            return Err(RenderFailure::Unsupported("a version manager's file"));
+        }
         let target = self.files().join(path);
         if let Some(folder) = target.parent() {
             fs::create_dir_all(folder).map_err(failure)?;
@@ -75,12 +82,18 @@ impl Sandbox {
         command.stderr(File::create(&errors).map_err(failure)?);
 
         let started = Instant::now();
-        let mut running =
-            Running::start(&mut command).map_err(|error| RenderFailure::CouldNotStart {
+        let limits = Limits {
+            executable: &self.executable,
+            scratch: self.scratch.path(),
+            allows_remote: self.allows_remote,
+        };
+        let mut running = Confinement::of(program)
+            .apply(&limits, || Running::start(&mut command))
+            .map_err(|error| RenderFailure::CouldNotStart {
                 program,
                 cause: error.to_string(),
             })?;
-        confine(&running.0);
+        limit_resources(&running.0);
         let ending = self.wait_within_limits(&mut running.0);
         tracing::info!(
             "{program} {}: {} in {:.0?}",
@@ -104,6 +117,11 @@ impl Sandbox {
             Ok(printed)
         } else if printed.contains("out of memory") || printed.contains("cannot allocate memory") {
             Err(self.too_much_memory())
+        } else if printed.contains("no space left on device") {
+            Err(failure(io::ErrorKind::StorageFull.into()))
+        } else if status.code().is_none_or(|code| code > 1) || printed.trim().is_empty() {
+            // Both programs refuse an input with 1 and a reason. Go exits with 2 on a panic.
+            Err(RenderFailure::Died(program))
         } else {
             Err(RenderFailure::Failed {
                 program,
@@ -148,9 +166,23 @@ impl Sandbox {
         command
             .env("HOME", &home)
             .env("TMPDIR", self.scratch.path());
-        command
-            .env("HELM_PLUGINS", &home)
-            .env("KUBECONFIG", home.join("none"));
+        command.envs(
+            [
+                "HELM_PLUGINS",
+                "HELM_CACHE_HOME",
+                "HELM_CONFIG_HOME",
+                "HELM_DATA_HOME",
+            ]
+            .map(|name| (name, &home)),
+        );
+        command.env("KUBECONFIG", home.join("none"));
+        if Confinement::of(self.program) == Confinement::Shim {
+            command.envs(
+                std::env::vars_os()
+                    .filter(|(name, _)| name.to_str().is_some_and(is_for_version_manager)),
+            );
+            command.env("GIT_CONFIG_GLOBAL", "/dev/null");
+        }
         command.env("GIT_TERMINAL_PROMPT", "0");
         if self.allows_remote {
             command.envs(NETWORK_SETTINGS.into_iter().filter_map(inherited));
@@ -172,6 +204,13 @@ impl Sandbox {
     }
 }
 
+fn is_for_version_manager(variable: &str) -> bool {
+    let is_managers = ["ASDF_", "MISE_", "AQUA_", "PROTO_", "XDG_"]
+        .iter()
+        .any(|prefix| variable.starts_with(prefix));
+    variable == "HOME" || is_managers && !variable.contains("TOKEN")
+}
+
 /// Only Linux tells.
 fn resident_bytes(child: &Child) -> Option<u64> {
     let status = fs::read_to_string(format!("/proc/{}/status", child.id())).ok()?;
@@ -182,7 +221,7 @@ fn resident_bytes(child: &Child) -> Option<u64> {
 
 /// Caps the program's memory and the size of what it writes.
 #[cfg(target_os = "linux")]
-fn confine(child: &Child) {
+fn limit_resources(child: &Child) {
     use rustix::process::{Pid, Resource, Rlimit, prlimit};
     for (resource, most) in [
         (Resource::Data, MOST_MEMORY),
@@ -199,4 +238,4 @@ fn confine(child: &Child) {
 
 /// Other systems cannot set another process's limits.
 #[cfg(not(target_os = "linux"))]
-fn confine(_: &Child) {}
+fn limit_resources(_: &Child) {}

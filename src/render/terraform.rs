@@ -6,6 +6,7 @@ use hcl_edit::Span;
 use hcl_edit::expr::{Expression, FuncCall, ObjectKey};
 use hcl_edit::structure::{Body, Structure};
 use hcl_edit::template::Element;
+use itertools::Itertools;
 
 use crate::text::yaml::{Field, Node, Style, Value};
 use crate::text::{Located, Location, Partial};
@@ -38,6 +39,71 @@ pub fn read(file: &str, text: &str) -> Option<Module> {
         parts: reader.body(&body),
         unevaluated: reader.unevaluated,
     })
+}
+
+/// The manifest that an `argocd_application` of Argo CD's provider stands for.
+pub fn application(resource: &Node) -> Node {
+    let at = &resource.at;
+    let body = as_manifest(resource);
+    let parts = ["metadata", "spec"]
+        .into_iter()
+        .filter_map(|key| body.field(key))
+        .cloned();
+    let header = [
+        Field::text("apiVersion", "argoproj.io/v1alpha1", at),
+        Field::text("kind", "Application", at),
+    ];
+    Node::map(header.into_iter().chain(parts).collect(), at)
+}
+
+/// The provider writes keys in snake case, and a list as one block after another.
+fn as_manifest(block: &Node) -> Node {
+    let mut fields = Vec::new();
+    for (key, repeats) in &block
+        .fields()
+        .iter()
+        .sorted_by_key(|field| field.key.as_str())
+        .chunk_by(|field| field.key.as_str())
+    {
+        let repeats: Vec<&Field> = repeats.collect();
+        let Some(first) = repeats.first() else {
+            continue;
+        };
+        let list = || {
+            Node::list(
+                repeats
+                    .iter()
+                    .map(|field| as_manifest(&field.value))
+                    .collect(),
+                &first.at,
+            )
+        };
+        let (key, value) = match key {
+            "annotations" | "labels" => (key.to_owned(), first.value.clone()),
+            "repo_url" => ("repoURL".to_owned(), first.value.clone()),
+            "source" if repeats.len() == 1 => (key.to_owned(), as_manifest(&first.value)),
+            "source" | "parameter" | "file_parameter" | "ignore_difference" => {
+                (format!("{}s", camel_case(key)), list())
+            }
+            "patches" => (key.to_owned(), list()),
+            _ if first.value.is_map() => (camel_case(key), as_manifest(&first.value)),
+            _ => (camel_case(key), first.value.clone()),
+        };
+        fields.push(Field {
+            at: first.at.clone(),
+            ..Field::new(&key, value)
+        });
+    }
+    Node::map(fields, &block.at)
+}
+
+fn camel_case(key: &str) -> String {
+    let mut words = key.split('_');
+    let capitalised = |word: &str| {
+        word.split_at_checked(1)
+            .map(|(first, rest)| first.to_uppercase() + rest)
+    };
+    words.next().unwrap_or("").to_owned() + &words.filter_map(capitalised).join("")
 }
 
 struct Reader<'a> {

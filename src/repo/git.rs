@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use super::blobs::Blobs;
+use crate::text::paths;
 
 #[derive(Clone, Debug)]
 pub struct Git {
@@ -44,7 +45,7 @@ impl Git {
 
     pub fn run(&self, arguments: &[&str]) -> Result<String, GitError> {
         let output = output_of(self.command().args(arguments))?;
-        Ok(String::from_utf8_lossy(&output).into_owned())
+        Ok(paths::from_bytes(&output))
     }
 
     fn line(&self, arguments: &[&str]) -> Option<String> {

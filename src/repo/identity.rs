@@ -34,6 +34,14 @@ impl Identity {
         self.has_remote().then(|| self.names.iter().any(is_its))
     }
 
+    /// A URL that [`Self::is_url`] holds for.
+    pub fn url(&self) -> String {
+        format!(
+            "https://github.com/{}",
+            self.names.first().map_or("", String::as_str)
+        )
+    }
+
     pub fn has_remote(&self) -> bool {
         !self.names.is_empty()
     }

@@ -2,6 +2,7 @@
 
 mod blobs;
 mod checkouts;
+mod content;
 mod disk;
 mod downloads;
 mod git;
@@ -11,8 +12,9 @@ mod objects;
 mod tree;
 
 pub use checkouts::Checkouts;
+pub use content::Content;
 pub use disk::{Running, Scratch, exit_cleanly_on_interrupt, write_atomically};
 pub use git::Git;
 pub use identity::{Identity, repository_name};
 pub use log::Log;
-pub use tree::{Tree, read_outside, relative};
+pub use tree::{Tree, TreeId, read_outside, relative};

@@ -1,17 +1,21 @@
 //! The files of a working directory or of a git revision. Nothing is read from outside it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::ffi::OsString;
 use std::io::{self, Read};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use percent_encoding::percent_decode_str;
 use walkdir::WalkDir;
 
+use super::content::Content;
 use super::git::{Git, GitError};
 use super::objects::Objects;
-use crate::model::FileFailure;
+use crate::model::{FileFailure, Unreadable};
 use crate::text::yaml::Node;
-use crate::text::{encoding, paths, yaml};
+use crate::text::{Location, encoding, paths};
 
 const LARGEST_FILE: u64 = 32 << 20;
 const NEVER_DEPLOYED: [&str; 3] = [".git", "node_modules", ".terraform"];
@@ -26,8 +30,13 @@ pub struct Tree {
     objects: Arc<Objects>,
     is_commit: bool,
     /// Contents that stand in for files: standard input, or edits that are being tried.
-    pub substitutes: BTreeMap<String, Arc<[u8]>>,
+    substitutes: Arc<BTreeMap<String, Content>>,
+    read: Arc<Mutex<HashMap<String, Content>>>,
 }
+
+/// Equal for trees that show one state of one repository, substitutes apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct TreeId(usize);
 
 fn is_deployable(path: &str) -> bool {
     !path.is_empty()
@@ -51,7 +60,8 @@ impl Tree {
             listed: Arc::default(),
             objects: Arc::new(left_out.unwrap_or_default()),
             is_commit: false,
-            substitutes: BTreeMap::new(),
+            substitutes: Arc::default(),
+            read: Arc::default(),
         };
         let list_files = [
             "ls-files",
@@ -94,7 +104,8 @@ impl Tree {
             ),
             objects: Arc::new(objects),
             is_commit: true,
-            substitutes: BTreeMap::new(),
+            substitutes: Arc::default(),
+            read: Arc::default(),
         })
     }
 
@@ -104,16 +115,36 @@ impl Tree {
             listed: Arc::new(files.keys().cloned().collect()),
             objects: Arc::default(),
             is_commit: true,
-            substitutes: files
-                .into_iter()
-                .map(|(path, bytes)| (path, bytes.into()))
-                .collect(),
+            substitutes: Arc::new(
+                files
+                    .into_iter()
+                    .map(|(path, bytes)| (path, bytes.into()))
+                    .collect(),
+            ),
+            read: Arc::default(),
         }
     }
 
-    /// Whether both show one state of one repository, substitutes apart.
-    pub fn is_same(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.listed, &other.listed)
+    pub fn id(&self) -> TreeId {
+        TreeId(Arc::as_ptr(&self.listed).addr())
+    }
+
+    pub fn substitutes(&self) -> &BTreeMap<String, Content> {
+        &self.substitutes
+    }
+
+    pub fn substitutes_mut(&mut self) -> &mut BTreeMap<String, Content> {
+        Arc::make_mut(&mut self.substitutes)
+    }
+
+    /// Undoes [`paths::from_bytes`], unless the name really is spelt so.
+    pub fn on_disk(&self, path: &str) -> PathBuf {
+        let literal = self.root.join(path);
+        if !path.contains('%') || literal.symlink_metadata().is_ok() {
+            return literal;
+        }
+        self.root
+            .join(OsString::from_vec(percent_decode_str(path).collect()))
     }
 
     fn submodules(&self) -> Vec<String> {
@@ -167,7 +198,7 @@ impl Tree {
             let is_wanted = |item: &walkdir::DirEntry| {
                 item.depth() == 0 || !NEVER_DEPLOYED.iter().any(|name| item.file_name() == *name)
             };
-            let items = WalkDir::new(self.root.join(&real))
+            let items = WalkDir::new(self.on_disk(&real))
                 .into_iter()
                 .filter_entry(is_wanted);
             let on_disk = items.flatten().filter(|item| !item.file_type().is_dir());
@@ -185,7 +216,7 @@ impl Tree {
         if self.is_commit || self.objects.contains(path) || self.objects.has_folder(path) {
             return self.objects.resolve(path);
         }
-        let real = match self.root.join(path).canonicalize() {
+        let real = match self.on_disk(path).canonicalize() {
             Ok(real) => real,
             Err(_) if self.substitutes.contains_key(path) => return Ok(path.to_owned()),
             Err(error) => {
@@ -201,7 +232,7 @@ impl Tree {
 
     pub fn is_file(&self, path: &str) -> bool {
         self.resolve(path).is_ok_and(|real| {
-            let is_on_disk = || !self.is_commit && self.root.join(&real).is_file();
+            let is_on_disk = || !self.is_commit && self.on_disk(&real).is_file();
             self.objects.contains(&real) || self.substitutes.contains_key(&real) || is_on_disk()
         })
     }
@@ -211,39 +242,84 @@ impl Tree {
             return false;
         };
         let has_files = self.listed_under(&real).next().is_some();
-        has_files || !self.is_commit && self.root.join(real).is_dir()
+        has_files || !self.is_commit && self.on_disk(&real).is_dir()
     }
 
-    pub fn read(&self, path: &str) -> Result<Vec<u8>, FileFailure> {
-        if let Some(bytes) = self.substitutes.get(path) {
-            return Ok(bytes.to_vec());
+    pub fn content(&self, path: &str) -> Result<Content, FileFailure> {
+        if let Some(content) = self.substitutes.get(path) {
+            return Ok(content.clone());
         }
-        let bytes = self.read_start(&self.resolve(path)?)?;
+        let real = self.resolve(path)?;
+        let known = self
+            .substitutes
+            .get(&real)
+            .cloned()
+            .or_else(|| self.already_read().get(path).cloned());
+        match known {
+            Some(content) => Ok(content),
+            None => self.keep(path, self.read_start(&real)?),
+        }
+    }
+
+    /// Takes what [`Self::read_start`] gave for the file's content, so that it is read and parsed once.
+    pub fn keep(&self, path: &str, bytes: Vec<u8>) -> Result<Content, FileFailure> {
+        if let Some(content) = self.substitutes.get(path) {
+            return Ok(content.clone());
+        }
         Self::check_size(&bytes)?;
-        Ok(bytes)
+        Ok(self
+            .already_read()
+            .entry(path.to_owned())
+            .or_insert_with(|| bytes.into())
+            .clone())
+    }
+
+    fn already_read(&self) -> MutexGuard<'_, HashMap<String, Content>> {
+        self.read.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn text(&self, path: &str) -> Result<String, FileFailure> {
-        self.read(path).map(|bytes| encoding::text(&bytes))
+        self.content(path).map(|content| content.text())
     }
 
-    /// The first document of a YAML file.
-    pub fn document(&self, path: &str) -> Option<Node> {
-        yaml::parse(path, &self.text(path).ok()?)
-            .documents
-            .into_iter()
-            .next()
+    /// The content of a file that must be there.
+    pub fn required(&self, path: &str) -> Result<Content, Unreadable> {
+        self.content(path)
+            .map_err(|cause| Unreadable::new(cause, &Location::line_of(path, 1)))
+    }
+
+    /// The documents of a YAML file. One that does not exist has none.
+    pub fn documents(&self, path: &str) -> Result<Vec<Node>, Unreadable> {
+        let content = match self.required(path) {
+            Err(Unreadable {
+                value: FileFailure::Missing,
+                ..
+            }) => return Ok(Vec::new()),
+            content => content?,
+        };
+        let parsed = content.yaml(path);
+        match parsed.errors.first() {
+            Some(error) => Err(Unreadable::new(
+                FileFailure::Syntax(error.fault.clone()),
+                &error.at,
+            )),
+            None => Ok(parsed.documents.clone()),
+        }
+    }
+
+    pub fn document(&self, path: &str) -> Result<Option<Node>, Unreadable> {
+        Ok(self.documents(path)?.into_iter().next())
     }
 
     /// Up to one byte past the size limit, of a path that has been resolved.
     pub fn read_start(&self, real: &str) -> Result<Vec<u8>, FileFailure> {
-        if let Some(bytes) = self.substitutes.get(real) {
-            return Ok(bytes.to_vec());
+        if let Some(content) = self.substitutes.get(real) {
+            return Ok(content.bytes().to_vec());
         }
         if self.is_commit || self.objects.contains(real) {
             return self.objects.read(real, LARGEST_FILE + 1);
         }
-        let path = self.root.join(real);
+        let path = self.on_disk(real);
         let metadata = path.metadata().map_err(failure)?;
         // Opening a pipe or a device would hang.
         if !metadata.is_file() {
@@ -277,11 +353,7 @@ pub fn read_outside(path: &Path) -> Result<String, FileFailure> {
 
 /// `path` as a repository path, if it lies within `root`.
 pub fn relative(root: &Path, path: &Path) -> Option<String> {
-    let parts = path.strip_prefix(root).ok()?.iter();
-    Some(
-        parts
-            .map(|part| part.to_string_lossy())
-            .collect::<Vec<_>>()
-            .join("/"),
-    )
+    Some(paths::from_bytes(
+        path.strip_prefix(root).ok()?.as_os_str().as_bytes(),
+    ))
 }

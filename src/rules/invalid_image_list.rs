@@ -28,6 +28,9 @@ fn flawed_entry(subject: &Subject<'_>) -> Option<Raised> {
     let flaw = subject.subscription.listing.flaw.as_ref()?;
     let remedy = match flaw {
         Flaw::LiteralAction { .. } => GO_TEMPLATE.into(),
+        Flaw::MissingParameter { .. } => {
+            "Give the element that parameter, unless it is to track no image.".into()
+        }
         Flaw::RangeTail { .. } => "Separate the bounds with a space, as in `>=1.0 <2.0`.".into(),
         Flaw::RangeAsAlias { written, .. } => {
             format!("Give it an alias: {}.", code(format!("app={written}")))
@@ -47,6 +50,7 @@ fn flawed_entry(subject: &Subject<'_>) -> Option<Raised> {
     };
     Some(
         Raised::new(subject.subscription.at(), format!("In this entry, {flaw}."))
+            .level(matches!(flaw, Flaw::MissingParameter { .. }).then_some(Level::Warning))
             .remedy(remedy)
             .detail(flaw),
     )

@@ -29,6 +29,7 @@ mod missing_image;
 mod mixed_branches;
 mod moving_tag;
 mod no_candidates;
+mod not_applied;
 mod pick_changes;
 mod rollback_baseline;
 mod rollback_undone;
@@ -87,6 +88,7 @@ pub static ALL: &[&Rule] = &[
     &rollback_baseline::RULE,
     &unquoted_number::RULE,
     &application_not_selected::RULE,
+    &not_applied::RULE,
     &invalid_controller_config::RULE,
     &updates_stop::RULE,
     &image_not_live::RULE,

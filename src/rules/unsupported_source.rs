@@ -38,8 +38,7 @@ fn check(subject: &Subject<'_>) -> Option<Raised> {
         return None;
     };
     let path = subscription
-        .application
-        .written_source(None)
+        .written_source()
         .and_then(|source| source.node.field("path"));
     let message = format!(
         "{} never updates: {}.",

@@ -33,7 +33,7 @@ pub static RULE: Rule = Rule {
 
 fn check(subject: &Subject<'_>) -> Option<Raised> {
     let subscription = subject.subscription;
-    let reverter = subscription.application.provenance.reverter.as_ref()?;
+    let reverter = subscription.reverter.as_ref()?;
     let back = &subscription.write.back;
     if !back.is_cluster() || subscription.declaration.is_incomplete {
         return None;

@@ -86,10 +86,27 @@ fn check(subject: &Subject<'_>) -> Option<Raised> {
             "a kustomization is named without its prefix".into(),
             "Write `kustomization:` and the folder.".into(),
         ),
-        WriteFailure::NoKeys => (
+        WriteFailure::NoKeys(image) if *image == subscription.short_name() => (
             Target,
             "before 1.3.0, `helmvalues` has no default keys".into(),
             format!("Set both {} and {}.", key(HelmName), key(HelmTag)),
+        ),
+        WriteFailure::NoKeys(image) => (
+            Target,
+            format!("it shares a commit with {}, which names no Helm keys", code(image)),
+            format!("Give {} its name and tag keys.", code(image)),
+        ),
+        WriteFailure::SkippedSibling(image) => (
+            Target,
+            format!("it shares a commit with {}, which does not run, and on 1.0 that fails the commit", code(image)),
+            format!("Take {} off the list, or upgrade the controller to 1.2.0.", code(image)),
+        ),
+        WriteFailure::NoMap => (Target, format!("{} holds no map, and comments alone do not count as empty", code(file)), "Put the image's keys in it.".into()),
+        WriteFailure::NotAFile => (Target, format!("{} is a folder", code(file)), "Name a file after the colon, or drop the colon.".into()),
+        WriteFailure::AboveRoot => (
+            Target,
+            "the target lies above the repository's root".into(),
+            "Start the path with `/`, to count from the root. A chart from a Helm repository has no folder to count from.".into(),
         ),
         WriteFailure::NoValuesFile => (
             Target,

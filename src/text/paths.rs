@@ -1,5 +1,8 @@
 //! Repository paths: relative to the root, with `/`, and the root itself empty.
 
+use percent_encoding::{CONTROLS, percent_encode};
+use std::str::Utf8Chunk;
+
 /// `path` from `directory`, or from the root if it starts with `/`. `None` if it leaves the repository.
 pub fn join(directory: &str, path: &str) -> Option<String> {
     let start = if path.starts_with('/') { "" } else { directory };
@@ -69,4 +72,16 @@ pub fn below<'a>(path: &'a str, directory: &str) -> &'a str {
 /// JSON is YAML too.
 pub fn is_yaml(path: &str) -> bool {
     ["yaml", "yml", "json"].contains(&extension(path).as_str())
+}
+
+/// A name as git or the system spells it. Each byte that is not UTF-8 becomes `%XX`.
+pub fn from_bytes(bytes: &[u8]) -> String {
+    let spelt = |chunk: Utf8Chunk<'_>| {
+        format!(
+            "{}{}",
+            chunk.valid(),
+            percent_encode(chunk.invalid(), CONTROLS)
+        )
+    };
+    bytes.utf8_chunks().map(spelt).collect()
 }

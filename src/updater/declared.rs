@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use super::spelling::InAnnotations;
 use crate::model::{
-    Application, Declaration, DeclaringResource, Image, Installation, Listing, Settings, Spelling,
-    StrategyReset, Subscription, WriteTarget,
+    Application, Declaration, DeclaringResource, Image, Installation, Listing, Policy, Selector,
+    Settings, Spelling, StrategyReset, Subscription, SubscriptionId, WriteTarget,
 };
-use crate::text::{Location, Partial};
+use crate::text::{Located, Location, Partial};
 
 pub struct Declared {
     pub listing: Listing,
@@ -18,6 +18,27 @@ pub struct Declared {
     pub is_on_application: bool,
     pub strategy_reset: Option<StrategyReset>,
     pub needs_signature: bool,
+}
+
+/// One image that a controller is told to track in one Application. It becomes a subscription once
+/// it is known how the Application is deployed.
+#[derive(Debug)]
+pub struct Entry {
+    pub application: Arc<Application>,
+    pub installation: Installation,
+    pub listing: Listing,
+    pub settings: Settings,
+    pub write: WriteTarget,
+    pub declaration: Declaration,
+    /// The resource that declares it is invalid.
+    pub is_rejected: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Claim<'a> {
+    pub resource: &'a Arc<DeclaringResource>,
+    pub pattern: &'a Located,
+    pub is_rejected: bool,
 }
 
 impl Declared {
@@ -42,12 +63,14 @@ impl Declared {
         }
     }
 
-    pub fn subscribe(
+    /// `claim` is the resource that takes the Application, with the pattern by which it does.
+    pub fn for_application(
         self,
         application: &Arc<Application>,
         installation: &Installation,
-        resource: Option<&Arc<DeclaringResource>>,
-    ) -> Subscription {
+        claim: Option<Claim<'_>>,
+    ) -> Entry {
+        let resource = claim.map(|claim| claim.resource);
         let unknown_keys = &application.unknown_annotations;
         let is_incomplete = match resource {
             Some(resource) if !self.is_on_application => resource.provenance.is_incomplete,
@@ -55,7 +78,7 @@ impl Declared {
         };
         let declaration = Declaration {
             resource: resource.cloned(),
-            reference: None,
+            reference: claim.map(|claim| claim.pattern.clone()),
             is_on_application: self.is_on_application,
             spelling: self.spelling,
             is_incomplete,
@@ -63,14 +86,15 @@ impl Declared {
             strategy_reset: self.strategy_reset,
             needs_signature: self.needs_signature,
         };
-        Subscription::new(
-            application.clone(),
-            installation.clone(),
-            self.listing,
-            self.settings,
-            self.write,
+        Entry {
+            application: application.clone(),
+            installation: installation.clone(),
+            listing: self.listing,
+            settings: self.settings,
+            write: self.write,
             declaration,
-        )
+            is_rejected: claim.is_some_and(|claim| claim.is_rejected),
+        }
     }
 
     fn may_have_unseen_filter(&self, unknown_keys: &[Partial]) -> bool {
@@ -87,7 +111,12 @@ impl Declared {
 }
 
 /// An image that is asked about on its own, with default settings.
-pub fn bare_subscription(image: Image, installation: &Installation) -> Subscription {
+pub fn bare_subscription(
+    image: Image,
+    installation: &Installation,
+    policy: Option<Policy>,
+    is_settings_only: bool,
+) -> Subscription {
     let at = Location::flag("argument");
     let application = Arc::new(Application::named(Partial::default(), &at));
     let listing = Listing {
@@ -96,9 +125,28 @@ pub fn bare_subscription(image: Image, installation: &Installation) -> Subscript
         flaw: None,
         at,
     };
-    Declared::in_annotations(listing, None, Settings::default(), WriteTarget::default()).subscribe(
-        &application,
-        installation,
-        None,
-    )
+    let entry =
+        Declared::in_annotations(listing, None, Settings::default(), WriteTarget::default())
+            .for_application(&application, installation, None);
+    Subscription {
+        id: SubscriptionId::fresh(),
+        selector: Selector::compile(&entry.listing.image, &entry.settings, installation),
+        application,
+        listing: entry.listing,
+        settings: entry.settings,
+        write: entry.write,
+        declaration: entry.declaration,
+        installation: entry.installation,
+        source_type: None,
+        source_position: 0,
+        reverter: None,
+        destination: None,
+        sort_mode: None,
+        is_foreign: false,
+        current: None,
+        running: None,
+        obstacle: None,
+        policy,
+        is_settings_only,
+    }
 }

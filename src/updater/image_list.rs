@@ -33,7 +33,7 @@ pub fn parse_entry(written: &str, at: &Location, behaviour: Behaviour) -> Listin
         image.tag = None;
     }
     let flaw = match fatal_flaw(written, alias, reference, &image) {
-        literal @ Some(Flaw::LiteralAction { .. }) => literal,
+        literal @ Some(Flaw::LiteralAction { .. } | Flaw::MissingParameter { .. }) => literal,
         _ if !Partial::from(written).is_known() => None,
         None if drops_tag => Some(Flaw::TagBeforeDigest {
             reference: reference.to_owned(),
@@ -75,41 +75,50 @@ fn fatal_flaw(written: &str, alias: Option<&str>, reference: &str, image: &Image
     let constraint = image.tag.as_deref().unwrap_or("");
     let has_host = !image.registry.is_empty();
     let written = written.to_owned();
-    Some(if written.contains("{{") {
-        Flaw::LiteralAction { written }
-    } else if is_range_tail(&written) {
-        Flaw::RangeTail { written }
-    } else if alias.contains(':') {
-        Flaw::RangeAsAlias {
-            written,
-            alias: alias.to_owned(),
-            image: reference.to_owned(),
-        }
-    } else if reference != reference.trim() || alias != alias.trim() {
-        Flaw::SpacesAroundEquals { written }
-    } else if image.identity().contains(char::is_whitespace) || alias.contains('\n') {
-        Flaw::MissingComma {
-            written,
-            swallows_only: false,
-        }
-    } else if !has_host && constraint.contains('/') && !constraint.contains(char::is_whitespace) {
-        Flaw::HostWithoutDot {
-            written,
-            name: image.name.clone(),
-        }
-    } else if image.name.contains(char::is_uppercase) {
-        Flaw::Capitals {
-            image: image.identity(),
-        }
-    } else if image.package().is_none() {
-        Flaw::NotAReference { written }
-    } else {
-        let name = image.name.strip_prefix("library/").filter(|_| has_host)?;
-        Flaw::KeptLibrary {
-            image: image.identity(),
-            meant: format!("{}/{name}", image.registry),
-        }
-    })
+    let action = written
+        .split_once("{{")
+        .and_then(|(_, rest)| rest.split("}}").next())
+        .map(str::trim);
+    Some(
+        if action.is_some_and(|action| !action.starts_with(['.', '-']) && !action.contains(' ')) {
+            Flaw::MissingParameter { written }
+        } else if action.is_some() {
+            Flaw::LiteralAction { written }
+        } else if is_range_tail(&written) {
+            Flaw::RangeTail { written }
+        } else if alias.contains(':') {
+            Flaw::RangeAsAlias {
+                written,
+                alias: alias.to_owned(),
+                image: reference.to_owned(),
+            }
+        } else if reference != reference.trim() || alias != alias.trim() {
+            Flaw::SpacesAroundEquals { written }
+        } else if image.identity().contains(char::is_whitespace) || alias.contains('\n') {
+            Flaw::MissingComma {
+                written,
+                swallows_only: false,
+            }
+        } else if !has_host && constraint.contains('/') && !constraint.contains(char::is_whitespace)
+        {
+            Flaw::HostWithoutDot {
+                written,
+                name: image.name.clone(),
+            }
+        } else if image.name.contains(char::is_uppercase) {
+            Flaw::Capitals {
+                image: image.identity(),
+            }
+        } else if image.package().is_none() {
+            Flaw::NotAReference { written }
+        } else {
+            let name = image.name.strip_prefix("library/").filter(|_| has_host)?;
+            Flaw::KeptLibrary {
+                image: image.identity(),
+                meant: format!("{}/{name}", image.registry),
+            }
+        },
+    )
 }
 
 #[cfg(test)]

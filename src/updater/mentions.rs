@@ -38,6 +38,19 @@ pub fn assigns_setting(text: &str) -> bool {
         .any(|line| !is_comment(line) && ASSIGNMENT.is_match(line))
 }
 
+/// Whether it has a say in which tag is picked.
+pub fn selects_tags(text: &str) -> bool {
+    let keys = [
+        "update-strategy",
+        "updateStrategy",
+        "allow-tags",
+        "allowTags",
+        "ignore-tags",
+        "ignoreTags",
+    ];
+    keys.iter().any(|key| text.contains(key))
+}
+
 /// Whether an image list, or a resource's `imageName`, holds a literal image that is no mere example.
 pub fn names_real_image(text: &str) -> bool {
     let lines: Vec<&str> = text.lines().filter(|line| !is_comment(line)).collect();

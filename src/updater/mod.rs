@@ -3,21 +3,22 @@
 pub mod annotations;
 pub mod current;
 mod declared;
-pub mod destination;
+
 pub mod image_list;
 mod installation;
 pub mod markers;
 pub mod mentions;
+
 pub mod obstacles;
-pub mod patch;
 pub mod releases;
 mod resolve;
 mod resource;
+pub mod reverter;
 pub mod setup;
 mod spelling;
-pub mod write_checks;
+pub mod write;
 
-pub use declared::bare_subscription;
+pub use declared::{Entry, bare_subscription};
 pub use installation::KnownInstallation;
-pub use resolve::{Resolution, resolve};
+pub use resolve::resolve;
 pub use resource::Resource;

@@ -2,7 +2,7 @@
 
 use crate::go::range::Range;
 use crate::go::semver::{Library, Version};
-use crate::model::{Basis, Behaviour, Controller, Release};
+use crate::model::{Basis, Behaviour, Controller, Release, SkippedImage, SourceChoice};
 
 struct Row {
     release: Release,
@@ -38,7 +38,10 @@ const RELEASES: &[Row] = &[
     row(Release(0, 15, 0), Some(Release(0, 11, 1)), |it| it.matches_any_variant = true),
     row(Release(0, 15, 1), Some(Release(0, 11, 2)), |_| {}),
     row(Release(0, 15, 2), Some(Release(0, 11, 4)), |_| {}),
-    row(Release(0, 16, 0), Some(Release(0, 12, 1)), |it| it.semver = Library::V3_3),
+    row(Release(0, 16, 0), Some(Release(0, 12, 1)), |it| {
+        it.semver = Library::V3_3;
+        it.edits_node_tree = true;
+    }),
     row(Release(0, 17, 0), Some(Release(0, 13, 0)), |it| {
         it.semver = Library::V3_4;
         it.creates_values_file = true;
@@ -46,11 +49,14 @@ const RELEASES: &[Row] = &[
     }),
     row(Release(0, 18, 0), None, |it| {
         it.keeps_short_image_name = true;
+        it.source_choice = SourceChoice::OwnBlock;
         it.keeps_tag_before_digest = true;
         it.helm_values_force_type = true;
     }),
     row(Release(1, 0, 0), Some(Release(1, 0, 0)), |it| {
         it.reads_resources = true;
+        it.source_choice = SourceChoice::AnyBlock;
+        it.skipped_image = SkippedImage::FailsTheWrite;
         it.writes_overrides_as_values = true;
         it.honours_spec_namespace = true;
         it.force_erases_constraint = true;
@@ -66,6 +72,8 @@ const RELEASES: &[Row] = &[
     row(Release(1, 0, 3), None, |it| it.honours_spec_namespace = false),
     row(Release(1, 1, 0), Some(Release(1, 1, 0)), |it| {
         it.can_use_annotations = true;
+        it.source_choice = SourceChoice::OwnBlockThenAny;
+        it.skipped_image = SkippedImage::LosesItsTag;
         it.honours_spec_namespace = true;
         it.helm_values_force_type = true;
         it.yaml_target_forces_type = true;
@@ -74,7 +82,10 @@ const RELEASES: &[Row] = &[
         it.honours_spec_namespace = false;
         it.running_tag_must_be_version = false;
     }),
-    row(Release(1, 2, 0), Some(Release(1, 2, 0)), |it| it.watches_own_namespace_only = true),
+    row(Release(1, 2, 0), Some(Release(1, 2, 0)), |it| {
+        it.watches_own_namespace_only = true;
+        it.skipped_image = SkippedImage::PassedOver;
+    }),
     row(Release(1, 2, 1), Some(Release(1, 2, 2)), |_| {}),
     row(Release(1, 2, 2), Some(Release(1, 2, 4)), |_| {}),
     row(Release(1, 3, 0), Some(Release(1, 3, 0)), |it| {
@@ -82,6 +93,10 @@ const RELEASES: &[Row] = &[
         it.reads_schema_1 = false;
         it.defaults_write_back_method = false;
         it.accepts_plugins = true;
+        it.reads_dry_source = true;
+        it.source_choice = SourceChoice::OwnBlockThenReportedThenAny;
+        it.prefers_nested_key = true;
+        it.keeps_kustomize_names_apart = true;
         it.confines_pull_secrets = true;
         it.verifies_signatures = true;
         it.has_default_values_keys = true;

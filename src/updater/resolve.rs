@@ -6,24 +6,23 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::annotations::{self, Annotations};
-use super::declared::Declared;
+use super::declared::{Claim, Declared, Entry};
 use super::installation::KnownInstallation;
 use super::releases;
 use super::resource::{Index, Reference, Resource};
 use crate::model::{
-    Application, ApplicationId, Basis, Blocker, Gap, Installation, ProblemKind, SettingProblem,
-    Subscription, SubscriptionId, Unresolved,
+    Application, ApplicationId, Basis, Gap, Installation, ProblemKind, SettingProblem, Unresolved,
 };
 
 #[derive(Debug, Default)]
 pub struct Resolution {
-    pub subscriptions: Vec<Subscription>,
+    pub entries: Vec<Entry>,
     pub problems: Vec<SettingProblem>,
     pub unresolved: Vec<Unresolved>,
 }
 
 /// A resource that matched an Application.
-struct Claim<'a> {
+struct Taker<'a> {
     resource: &'a Resource,
     uses_annotations: bool,
 }
@@ -81,7 +80,7 @@ impl Resolved {
             }
         }
         resolution.read_unclaimed_annotations(application, known, &claims);
-        resolution.subscriptions.shrink_to_fit();
+        resolution.entries.shrink_to_fit();
         Self {
             resolution,
             references: matched,
@@ -110,14 +109,8 @@ fn matching_references<'a>(
 }
 
 impl Resolution {
-    /// Ids are given anew, so that their order does not depend on which thread came first.
     fn absorb(&mut self, other: Self) {
-        let renumber = |subscription| Subscription {
-            id: SubscriptionId::fresh(),
-            ..subscription
-        };
-        self.subscriptions
-            .extend(other.subscriptions.into_iter().map(renumber));
+        self.entries.extend(other.entries);
         self.problems.extend(other.problems);
         self.unresolved.extend(other.unresolved);
     }
@@ -129,12 +122,12 @@ impl Resolution {
         resource: &'a Resource,
         references: &[&Reference],
         installation: &Installation,
-    ) -> Option<Claim<'a>> {
+    ) -> Option<Taker<'a>> {
         let taker = references
             .iter()
             .find(|reference| self.subscribe(application, resource, reference, installation));
         let uses_annotations = taker.or(references.first())?.uses_annotations();
-        Some(Claim {
+        Some(Taker {
             resource,
             uses_annotations,
         })
@@ -164,18 +157,15 @@ impl Resolution {
             }
             resource.declared(reference, behaviour)
         };
-        let obstacle = resource
-            .rejection(behaviour)
-            .map(|_| Blocker::RejectedResource);
-        for image in declared {
-            let mut subscription =
-                image.subscribe(application, installation, Some(&resource.about));
-            subscription.declaration.reference = Some(reference.pattern.clone());
-            self.subscriptions.push(Subscription {
-                obstacle: obstacle.clone(),
-                ..subscription
-            });
-        }
+        let claim = Claim {
+            resource: &resource.about,
+            pattern: &reference.pattern,
+            is_rejected: resource.rejection(behaviour).is_some(),
+        };
+        let entries = declared
+            .into_iter()
+            .map(|image| image.for_application(application, installation, Some(claim)));
+        self.entries.extend(entries);
         true
     }
 
@@ -197,7 +187,7 @@ impl Resolution {
         &mut self,
         application: &Arc<Application>,
         known: &KnownInstallation,
-        claims: &[Claim<'_>],
+        claims: &[Taker<'_>],
     ) {
         let installation = known.or_assume(releases::LAST_FOR_ANNOTATIONS);
         let behaviour = installation.controller.behaviour;
@@ -222,8 +212,8 @@ impl Resolution {
         } else if claims.is_empty() || known.controller.is_some() {
             self.problems.extend(annotations::problems(&annotations));
             for image in annotations.declared() {
-                self.subscriptions
-                    .push(image.subscribe(application, &installation, None));
+                self.entries
+                    .push(image.for_application(application, &installation, None));
             }
         }
     }

@@ -120,11 +120,11 @@ fn field(run: &Run, key: &str) -> Value {
         Some((image, path)) => (run.image(image), path),
         None => (&run.json, key),
     };
-    let value = root.pointer(&format!("/{}", path.replace('.', "/")));
-    value
-        .filter(|value| !value.is_null())
-        .cloned()
-        .unwrap_or(json!("-"))
+    match root.pointer(&format!("/{}", path.replace('.', "/"))) {
+        Some(Value::Null) => json!("-"),
+        Some(value) => value.clone(),
+        None => panic!("the answer has no {key}"),
+    }
 }
 
 /// Drops the keys that a case does not name.
@@ -132,7 +132,17 @@ fn cut_to(got: Value, wanted: &Value) -> Value {
     match (got, wanted) {
         (got @ Value::Object(_), Value::Object(keys)) => keys
             .iter()
-            .map(|(key, value)| (key.clone(), cut_to(got[key].clone(), value)))
+            .map(|(key, value)| {
+                (
+                    key.clone(),
+                    cut_to(
+                        got.get(key)
+                            .unwrap_or_else(|| panic!("no {key} in {got}"))
+                            .clone(),
+                        value,
+                    ),
+                )
+            })
             .collect(),
         (Value::Array(items), Value::Array(wanted)) if items.len() == wanted.len() => items
             .into_iter()

@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 
-use super::super::found::Found;
-use super::super::survey::Survey;
+use super::super::scan::Survey;
+use super::super::walk::Walk;
 use super::sightings::{Sighting, Sightings};
 use crate::model::{Application, Basis, Controller, Release};
 use crate::text::paths;
@@ -17,8 +17,8 @@ pub enum Choice {
 }
 
 impl Installations {
-    pub fn gather(survey: &Survey<'_>, found: &Found) -> Self {
-        Self(Sightings::gather(survey, found))
+    pub fn gather(survey: &Survey<'_>, walk: &Walk) -> Self {
+        Self(Sightings::gather(survey, walk))
     }
 
     /// The nearest in the repository serves it, and of several as near the one in its namespace.

@@ -5,10 +5,10 @@ use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
-use crate::discovery::found::Found;
 use crate::discovery::scan::File;
-use crate::discovery::survey::Survey;
-use crate::model::manifest::{Manifest, objects};
+use crate::discovery::scan::Survey;
+use crate::discovery::walk::Walk;
+use crate::model::manifest::Manifest;
 use crate::model::{Release, Source};
 use crate::render::Context;
 use crate::render::helm::{self};
@@ -59,11 +59,11 @@ pub struct Sightings {
 }
 
 impl Sightings {
-    pub fn gather(survey: &Survey<'_>, found: &Found) -> Self {
+    pub fn gather(survey: &Survey<'_>, walk: &Walk) -> Self {
         let mut sightings = Self::default();
         for file in survey.files.all().filter(|file| may_install_it(file)) {
             sightings.in_terraform(file);
-            for object in file.documents().iter().flat_map(objects) {
+            for object in file.objects() {
                 sightings.in_object(survey.context, object);
             }
         }
@@ -76,7 +76,12 @@ impl Sightings {
                 && is_deployed
                 && sources.any(|source| source.chart() == Some(NAME) || source.url().contains(NAME))
         };
-        for manifest in found.applications().filter(is_unseen) {
+        for manifest in walk
+            .manifests
+            .iter()
+            .map(|(manifest, _)| manifest)
+            .filter(is_unseen)
+        {
             sightings.in_object(survey.context, &manifest.node);
         }
         sightings
@@ -242,20 +247,31 @@ impl Sightings {
         });
         self.add_setup(
             &generator.at.file,
-            path.and_then(|path| context.document(&path)),
+            path.and_then(|path| {
+                context
+                    .tree
+                    .document(&path)
+                    .unwrap_or_else(|fault| Some(Node::scalar("", &fault.at)))
+            }),
             &[],
         );
     }
 
     /// The chart's version, and what its values set.
     fn in_chart_reference(&mut self, context: &Context<'_>, object: &Node, node: &Node) {
+        let earlier = self.versions.len();
         let version_key = if node.has("targetRevision") {
             "targetRevision"
         } else {
             "version"
         };
         self.add_field(Strength::Chart, node, version_key);
-        let values = helm::remote_values(context, object, node);
+        // Values that cannot be read may set any version, so none is taken for sure.
+        let Ok(layers) = helm::remote_layers(context, object, node) else {
+            self.versions.truncate(earlier);
+            return;
+        };
+        let values = Node::merge_all(&layers);
         self.add_field(Strength::Override, &values, "image.tag");
         let registries = values
             .field("config.registries")

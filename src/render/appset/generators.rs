@@ -1,10 +1,15 @@
 //! Generators: each yields the parameters of one Application after another.
 
+use std::collections::{HashMap, HashSet};
+
+use serde_json::Value as Json;
+
+use super::clusters;
 use super::element::Element;
 use super::engine::Engine;
 use super::git::GitGenerator;
 use super::template::Rendering;
-use crate::model::{SetFailure, labels};
+use crate::model::{SetFailure, SetFault, labels};
 use crate::render::context::Context;
 use crate::text::yaml::{Field, Node};
 use crate::text::{Located, Location};
@@ -49,6 +54,10 @@ impl<'a> Generation<'a> {
         vec![Element::unknown(at)]
     }
 
+    fn refuse(&mut self, fault: SetFault, at: &Location) -> Vec<Element> {
+        self.give_up(SetFailure::Refused(fault), at)
+    }
+
     fn run(&mut self, generator: &Node) -> Vec<Element> {
         let Some(field) = generator
             .fields()
@@ -62,12 +71,23 @@ impl<'a> Generation<'a> {
             "list" => self.list(body),
             "git" => self.git(body, at),
             "matrix" => self.matrix(body, at),
-            "merge" => self.merge(body),
+            "merge" => self.merge(body, at),
+            "clusters" => self.clusters(body, at),
             other => self.outside(other, body, at),
         };
         if let Some(selector) = generator.get("selector") {
             elements.retain(|element| element.is_partial || is_selected(element, selector));
         }
+        elements
+    }
+
+    fn clusters(&mut self, body: &Node, at: &Location) -> Vec<Element> {
+        let Some(mut elements) = clusters::elements(&self.context.argo_cd.clusters, body) else {
+            return self.outside("clusters", body, at);
+        };
+        elements
+            .iter_mut()
+            .for_each(|element| add_values(self.engine, body, element));
         elements
     }
 
@@ -100,6 +120,14 @@ impl<'a> Generation<'a> {
         if is_templated("elements") || is_templated("elementsYaml") {
             return self.give_up(SetFailure::TemplatedList, &body.at);
         }
+        if let Some(field) = body
+            .items_at("elements")
+            .iter()
+            .find_map(non_string)
+            .filter(|_| !self.engine.is_go)
+        {
+            return self.refuse(SetFault::NotAString(field.key.to_string()), &field.at);
+        }
         let from_yaml = body
             .get("elementsYaml")
             .map(Node::embedded)
@@ -122,7 +150,10 @@ impl<'a> Generation<'a> {
             Err(failure) => return self.give_up(failure, at),
         };
         let elements = results.into_iter().flat_map(|result| match result {
-            Ok(element) => vec![element],
+            Ok(mut element) => {
+                add_values(self.engine, body, &mut element);
+                vec![element]
+            }
             Err(failure) => self.give_up(failure, &body.at),
         });
         elements.collect()
@@ -131,12 +162,20 @@ impl<'a> Generation<'a> {
     /// The second generator may use the first one's parameters.
     fn matrix(&mut self, body: &Node, at: &Location) -> Vec<Element> {
         let [first, second] = body.items_at("generators") else {
-            return self.give_up(SetFailure::MalformedMatrix, at);
+            return self.refuse(SetFault::MatrixNeedsTwo, at);
         };
         let mut elements = Vec::new();
         for outer in self.run(first) {
             let second = Rendering::new(self.engine, &outer).generator(second);
-            elements.extend(self.run(&second).iter().map(|inner| outer.over(inner)));
+            for inner in self.run(&second) {
+                if let Some(name) = (!self.engine.is_go)
+                    .then(|| disagreement(&outer, &inner))
+                    .flatten()
+                {
+                    return self.refuse(SetFault::HalvesDisagree(name), at);
+                }
+                elements.push(outer.over(&inner));
+            }
             if elements.len() > MOST_ELEMENTS {
                 return self.give_up(
                     SetFailure::TooManyElements {
@@ -149,33 +188,88 @@ impl<'a> Generation<'a> {
         elements
     }
 
-    fn merge(&mut self, body: &Node) -> Vec<Element> {
-        let merge_key = |element: &Element| {
-            let mut parameters = element.flattened();
-            let values = body
-                .texts_at("mergeKeys")
-                .map(|key| Some(parameters.remove(key)?.value));
-            values.collect::<Vec<_>>()
-        };
-        let Some((base, others)) = body.items_at("generators").split_first() else {
-            return Vec::new();
-        };
-        let mut elements = self.run(base);
-        let keys: Vec<_> = elements.iter().map(merge_key).collect();
-        for later in others.iter().flat_map(|generator| self.run(generator)) {
-            let wanted = merge_key(&later);
-            if later.is_partial {
-                // It may override any parameter of any element.
-                return vec![Element::unknown(&body.at)];
-            }
-            for (element, key) in elements.iter_mut().zip(&keys) {
-                if *key == wanted && !element.is_partial {
-                    *element = later.over(element);
+    /// Mirrors applicationset/generators/merge.go in Argo CD v3.5.1.
+    fn merge(&mut self, body: &Node, at: &Location) -> Vec<Element> {
+        let keys: Vec<&str> = body.texts_at("mergeKeys").collect();
+        let generators = body.items_at("generators");
+        if generators.len() < 2 {
+            return self.refuse(SetFault::MergeNeedsTwo, at);
+        } else if keys.is_empty() {
+            return self.refuse(SetFault::NoMergeKeys, at);
+        }
+        let mut elements = Vec::new();
+        let mut positions = HashMap::new();
+        for (number, generator) in generators.iter().enumerate() {
+            let mut seen = HashSet::new();
+            for element in self.run(generator) {
+                let key = self.merge_key(&element, &keys);
+                if element.is_partial && number > 0 {
+                    // It may override any parameter of any element.
+                    return vec![Element::unknown(&body.at)];
+                } else if element.is_partial {
+                    elements.push(element);
+                } else if !seen.insert(key.clone()) {
+                    return self.refuse(SetFault::RepeatedMergeKey(key), at);
+                } else if number == 0 {
+                    positions.insert(key, elements.len());
+                    elements.push(element);
+                } else if let Some(position) = positions.get(&key) {
+                    elements[*position] = element.over(&elements[*position]);
                 }
             }
         }
         elements
     }
+
+    /// Whole values are compared. Under `goTemplate`, a dotted key names nothing.
+    fn merge_key(&self, element: &Element, keys: &[&str]) -> String {
+        let flattened = element.flattened();
+        let value = |key: &&str| match self.engine.is_go {
+            true => element
+                .parameters
+                .field_named(key)
+                .map(|field| field.value.to_json()),
+            false => flattened
+                .get(*key)
+                .map(|parameter| parameter.value.as_str().into()),
+        };
+        keys.iter().map(value).collect::<Json>().to_string()
+    }
+}
+
+/// A generator's `values` are templates over the element's other parameters.
+fn add_values(engine: &Engine, generator: &Node, element: &mut Element) {
+    if let Some(values) = generator.get("values") {
+        let values = Field::new("values", Rendering::new(engine, element).tree(values));
+        element.parameters = element
+            .parameters
+            .merged(&Node::map(vec![values], &generator.at));
+    }
+}
+
+/// Without `goTemplate`, list.go takes only strings, and a map of them under `values`.
+fn non_string(element: &Node) -> Option<&Field> {
+    let own = element
+        .fields()
+        .iter()
+        .filter(|field| field.key != "values");
+    own.chain(element.fields_at("values"))
+        .find(|field| !field.value.to_json().is_string())
+}
+
+/// Without `goTemplate`, `CombineStringMaps` refuses a parameter with two values.
+fn disagreement(first: &Element, second: &Element) -> Option<String> {
+    let second = second.flattened();
+    let differs = |(name, parameter): &(String, Located)| {
+        second.get(name).is_some_and(|other| {
+            other.value != parameter.value && other.value.is_known() && parameter.value.is_known()
+        })
+    };
+    first
+        .flattened()
+        .into_iter()
+        .find(differs)
+        .map(|(name, _)| name)
 }
 
 fn is_selected(element: &Element, selector: &Node) -> bool {

@@ -5,13 +5,13 @@ use std::collections::BTreeSet;
 use super::element::Element;
 use super::engine::Engine;
 use super::sprig::normalize;
-use super::template::Rendering;
+
 use crate::go::glob::Glob;
 use crate::model::{Absence, SetFailure};
 use crate::render::context::Context;
 use crate::repo::Tree;
 use crate::text::paths;
-use crate::text::yaml::{self, Field, Node};
+use crate::text::yaml::{Field, Node};
 
 pub struct GitGenerator<'a> {
     pub context: &'a Context<'a>,
@@ -51,7 +51,7 @@ impl GitGenerator<'_> {
         if let Some(folder) = tree.absent_submodules().into_iter().find(reads_from) {
             return Err(SetFailure::Absent(Absence::Submodule(folder)));
         }
-        let mut generated = if folder_rules.is_empty() {
+        let generated = if folder_rules.is_empty() {
             self.files(tree, file_rules)
         } else {
             self.folders(tree, folder_rules)
@@ -59,20 +59,8 @@ impl GitGenerator<'_> {
         if generated.is_empty() && !self.context.identity.has_remote() {
             return Err(SetFailure::MaybeOtherRepository(url.to_owned()));
         }
-        for element in generated.iter_mut().flatten() {
-            self.add_values(element);
-        }
-        Ok(generated)
-    }
 
-    fn add_values(&self, element: &mut Element) {
-        let Some(values) = self.body.get("values") else {
-            return;
-        };
-        let values = Field::new("values", Rendering::new(self.engine, element).tree(values));
-        element.parameters = element
-            .parameters
-            .merged(&Node::map(vec![values], &self.body.at));
+        Ok(generated)
     }
 
     fn folders(&self, tree: &Tree, rules: &[Node]) -> Vec<Generated> {
@@ -96,10 +84,14 @@ impl GitGenerator<'_> {
     }
 
     fn files(&self, tree: &Tree, rules: &[Node]) -> Vec<Generated> {
-        // By default Argo CD hands the pattern to `git ls-files`, where `*` also matches `/`.
+        // By default Argo CD hands the pattern to `git ls-files`, where `*` also matches `/`, `**`
+        // means no more than that, and a folder's name matches all that it holds.
         let chosen = choose(rules, tree.listed(), |pattern| {
-            let glob = globset::Glob::new(pattern).ok()?.compile_matcher();
-            Some(move |path: &str| glob.is_match(path))
+            let glob = globset::Glob::new(&pattern.replace("**", "*"))
+                .ok()?
+                .compile_matcher();
+            let folder = pattern.trim_end_matches('/').to_owned();
+            Some(move |path: &str| glob.is_match(path) || paths::is_within(path, &folder))
         });
         chosen
             .into_iter()
@@ -109,13 +101,11 @@ impl GitGenerator<'_> {
 
     /// A file holds one element's parameters, or a list of them.
     fn elements_in(&self, tree: &Tree, path: &str) -> Vec<Generated> {
-        let parsed = tree.text(path).map(|text| yaml::parse(path, &text));
-        let Some(parsed) = parsed.ok().filter(|parsed| parsed.errors.is_empty()) else {
+        let Ok(documents) = tree.documents(path) else {
             return vec![Err(SetFailure::InvalidParameterFile(path.to_owned()))];
         };
         let empty = Node::map(Vec::new(), &self.body.at);
-        let content = parsed
-            .documents
+        let content = documents
             .first()
             .filter(|content| content.text().is_none())
             .unwrap_or(&empty);

@@ -1,5 +1,6 @@
 //! ApplicationSets, expanded to the Applications that they generate.
 
+mod clusters;
 mod element;
 mod engine;
 mod generators;
@@ -8,6 +9,7 @@ mod mutation;
 mod sprig;
 pub mod template;
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use self::element::Element;
@@ -15,10 +17,11 @@ pub use self::engine::Engine;
 use self::generators::Generation;
 use self::template::Rendering;
 use super::context::Context;
+use crate::model::manifest::UPDATER_GROUP;
 use crate::model::manifest::{Kind, Manifest};
-use crate::model::{Provenance, Reverter, SetFailure};
+use crate::model::{Provenance, SetFailure};
+use crate::text::Located;
 use crate::text::yaml::{Field, Node};
-use crate::text::{Located, Location, Partial};
 
 #[derive(Default)]
 pub struct Expansion {
@@ -28,6 +31,8 @@ pub struct Expansion {
     pub failure: Option<Located<SetFailure>>,
     /// The files and folders that generators read.
     pub files: Vec<Arc<str>>,
+    /// The dotted names of the parameters that any element has.
+    pub parameters: HashSet<String>,
 }
 
 /// With `must_yield`, a set that generates nothing is taken to depend on something unknown.
@@ -54,7 +59,12 @@ pub fn expand(context: &Context<'_>, set: &Manifest, must_yield: bool) -> Expans
         elements.push(Element::unknown(&spec.at));
     }
 
+    let preserved = preserved_setting(spec);
+    expansion.failure = expansion.failure.or(preserved.clone());
+
+    let parent = Arc::new(set.clone());
     for element in elements {
+        expansion.parameters.extend(element.flattened().into_keys());
         let mut rendering = Rendering::new(&engine, &element);
         let template = spec.get("template").cloned().unwrap_or_default();
         let mut application = rendering.tree(&template.merged(&element.template));
@@ -69,16 +79,21 @@ pub fn expand(context: &Context<'_>, set: &Manifest, must_yield: bool) -> Expans
             .chain([&set.node.at.file]);
         let provenance = Provenance {
             is_rendered: true,
-            is_from_set: true,
-            is_incomplete: set.provenance.is_incomplete || rendering.is_incomplete,
+
+            is_incomplete: set.provenance.is_incomplete
+                || rendering.is_incomplete
+                || preserved.is_some(),
             inputs: inputs.cloned().collect(),
-            reverter: reverting(spec, application.text_at("metadata.name")).map(Reverter::Set),
+            parent: Some(parent.clone()),
         };
-        expansion.applications.push(Manifest {
-            kind: Kind::Application,
-            node: application,
-            provenance,
-        });
+        let variants = clusters::in_each_folder(context, application, element.is_partial);
+        expansion
+            .applications
+            .extend(variants.into_iter().map(|node| Manifest {
+                kind: Kind::Application,
+                node,
+                provenance: provenance.clone(),
+            }));
         expansion.failure = expansion.failure.or(rendering.failure);
         expansion.files.extend(element.files);
     }
@@ -95,32 +110,15 @@ fn in_namespace_of(set: &Node, application: &Node) -> Node {
     ))
 }
 
-/// The set's place, if it puts back whatever else writes to an Application's source.
-fn reverting(spec: &Node, name: Option<&str>) -> Option<Location> {
-    let never_updates = matches!(
-        spec.text_at("syncPolicy.applicationsSync"),
-        Some("create-only" | "create-delete")
-    );
-    let name = Partial::from(name.unwrap_or(""));
-    let applies = |rule: &&Node| {
-        rule.text_at("name")
-            .is_none_or(|named| named.is_empty() || name.could_be(named))
-    };
-    let rules = spec.items_at("ignoreApplicationDifferences");
-    let ignores_images = rules.iter().filter(applies).any(ignores_images);
-    (!never_updates && !ignores_images).then(|| spec.at.clone())
-}
-
-/// Whether a rule for ignoring differences covers where the controller writes.
-pub fn ignores_images(rule: &Node) -> bool {
-    let mut paths = rule
-        .texts_at("jsonPointers")
-        .chain(rule.texts_at("jqPathExpressions"));
-    paths.any(|path| {
-        let without_index = path.trim_end_matches(|c: char| !c.is_alphabetic());
-        let last_step = without_index.rsplit(['/', '.']).next().unwrap_or("");
-        ["spec", "source", "sources", "helm", "kustomize"].contains(&last_step)
-            || path.contains("parameters")
-            || path.contains("images")
-    })
+/// The set never changes an annotation that it preserves, so git does not tell its value.
+fn preserved_setting(spec: &Node) -> Option<Located<SetFailure>> {
+    spec.items_at("preservedFields.annotations")
+        .iter()
+        .find_map(|item| {
+            let key = item.text().filter(|key| key.starts_with(UPDATER_GROUP))?;
+            Some(Located::new(
+                SetFailure::Preserved(key.to_owned()),
+                &item.at,
+            ))
+        })
 }

@@ -1,8 +1,10 @@
 //! A Helm chart in the repository, with the charts that it depends on.
 
-use crate::render::context::Context;
+use crate::model::Unreadable;
+use crate::render::layers::{Layer, LayerBody};
+use crate::repo::Tree;
 use crate::text::paths;
-use crate::text::yaml::Node;
+use crate::text::yaml::{Field, Node};
 
 pub const CHART_FILE: &str = "Chart.yaml";
 const DEEPEST_DEPENDENCY: usize = 4;
@@ -18,16 +20,17 @@ pub struct Chart {
 }
 
 impl Chart {
-    pub fn at(context: &Context<'_>, folder: &str) -> Option<Self> {
-        Self::load(context, folder, 0)
+    /// `None` where the folder holds no chart.
+    pub fn at(tree: &Tree, folder: &str) -> Result<Option<Self>, Unreadable> {
+        Self::load(tree, folder, 0)
     }
 
-    fn load(context: &Context<'_>, folder: &str, depth: usize) -> Option<Self> {
-        if depth > DEEPEST_DEPENDENCY {
-            return None;
-        }
-        let metadata = context.document(&paths::child(folder, CHART_FILE))?;
-        let vendored = context.tree.files_under(&paths::child(folder, "charts"));
+    fn load(tree: &Tree, folder: &str, depth: usize) -> Result<Option<Self>, Unreadable> {
+        let metadata = tree.document(&paths::child(folder, CHART_FILE))?;
+        let Some(metadata) = metadata.filter(|_| depth <= DEEPEST_DEPENDENCY) else {
+            return Ok(None);
+        };
+        let vendored = tree.files_under(&paths::child(folder, "charts"));
         let mut linked = Vec::new();
         let mut absent = Vec::new();
         for dependency in metadata.items_at("dependencies") {
@@ -42,17 +45,41 @@ impl Chart {
             }
             // The name becomes a folder in the copy.
             let link = linked_folder(folder, dependency).filter(|_| !name.contains(['/', '.']));
-            match link.and_then(|link| Self::load(context, &link, depth + 1)) {
+            match link
+                .map(|link| Self::load(tree, &link, depth + 1))
+                .transpose()?
+                .flatten()
+            {
                 Some(chart) => linked.push((name.to_owned(), chart)),
                 None => absent.push(dependency.clone()),
             }
         }
-        Some(Self {
+        Ok(Some(Self {
             folder: folder.to_owned(),
             metadata,
             linked,
             absent,
-        })
+        }))
+    }
+
+    /// Its own `values.yaml`, and then each linked chart's under that chart's name.
+    pub fn default_values(&self, tree: &Tree) -> Result<Vec<Layer>, Unreadable> {
+        let file = self.path("values.yaml");
+        let mut layers = vec![Layer::new(
+            &file,
+            LayerBody::Values(tree.document(&file)?.unwrap_or_default()),
+        )];
+        for (name, linked) in &self.linked {
+            let file = linked.path("values.yaml");
+            if let Some(values) = tree.document(&file)? {
+                let at = values.at.clone();
+                layers.push(Layer::new(
+                    &file,
+                    LayerBody::Values(Node::map(vec![Field::new(name, values)], &at)),
+                ));
+            }
+        }
+        Ok(layers)
     }
 
     pub fn path(&self, name: &str) -> String {
@@ -61,15 +88,6 @@ impl Chart {
 
     pub fn is_library(&self) -> bool {
         self.metadata.text_at("type") == Some("library")
-    }
-
-    /// Whether this chart renders `other` as part of itself.
-    pub fn includes(&self, other: &Self) -> bool {
-        let is_linked = self
-            .linked
-            .iter()
-            .any(|(_, linked)| linked.folder == other.folder);
-        is_linked || paths::is_within(&other.folder, &self.path("charts"))
     }
 
     /// The keys under which values go to dependencies that are not here.

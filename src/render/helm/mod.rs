@@ -1,6 +1,7 @@
 //! Helm charts, rendered by `helm template` on a copy of their files.
 
 pub mod argo;
+mod capabilities;
 mod chart;
 mod release;
 mod remote;
@@ -8,7 +9,7 @@ mod stage;
 mod values;
 
 pub use chart::{CHART_FILE, Chart};
-pub use release::{Release, RenderedObject};
-pub use remote::{pull, remote_layers, remote_values};
+pub use release::Release;
+pub use remote::{pull, remote_layers};
 pub use stage::Extent;
-pub use values::{Place, values_files};
+pub use values::{ValuesFile, values_files};

@@ -1,145 +1,121 @@
-//! One run of `helm template`.
-
-use std::collections::BTreeMap;
+//! One run of `helm template`. It mirrors `helmTemplate` in Argo CD v3.5.1's
+//! reposerver/repository/repository.go.
 
 use super::super::job::Job;
-use super::super::options;
+use super::capabilities;
 use super::chart::{CHART_FILE, Chart};
-use super::stage::{Extent, absent_helpers, stage};
-use super::values::{Place, ValuesFile, parameter_argument, values_files};
-use crate::model::manifest::{UPDATER_GROUP, objects};
+use super::stage::{Extent, Staging, absent_helpers, chart_files};
+use super::values::{ValuesFile, parameter_argument, values_files};
 use crate::model::{Application, RenderFailure, Source};
+use crate::render::confinement::Confinement;
 use crate::render::context::Context;
-use crate::render::job;
 use crate::repo::Tree;
-use crate::text::yaml::Node;
-use crate::text::{hash, paths};
+use crate::text::hash;
 
 /// A chart with everything that it is rendered with.
-pub struct Release<'a> {
-    pub chart: &'a Chart,
+#[derive(Debug)]
+pub struct Release {
+    /// The one that holds the chart.
+    pub tree: Tree,
+    pub chart: Chart,
     name: String,
     namespace: Option<String>,
-    /// In rising precedence.
+    /// The weakest first.
     pub values: Vec<ValuesFile>,
     parameters: Vec<String>,
-    pub source: Source,
+    /// Each with the key that it sets.
+    file_parameters: Vec<(String, ValuesFile)>,
+    source: Source,
+    /// Those of the chart's own files that Helm reads.
+    files: Vec<String>,
 }
 
-pub struct RenderedObject {
-    pub node: Node,
-    /// The file that it came from.
-    pub template: String,
-}
-
-impl<'a> Release<'a> {
-    /// As Argo CD would render one of the Application's sources. `tree` holds the chart.
+impl Release {
+    /// `source` has its override files applied.
     pub fn of(
         context: &Context<'_>,
-        (tree, chart): (&Tree, &'a Chart),
+        tree: &Tree,
+        chart: Chart,
         application: &Application,
         source: &Source,
     ) -> Self {
-        let source = options::with_overrides(tree, application, source, &chart.folder);
-        let mut values = values_files(context, application, &source, (tree, &chart.folder));
-        if source.node.is_true("helm.ignoreMissingValueFiles") {
-            values.retain(|file| !matches!(file.place, Place::Missing));
-        }
+        let site = (Some(tree), Some(chart.folder.as_str()));
+        let file_parameters = source
+            .node
+            .items_at("helm.fileParameters")
+            .iter()
+            .filter_map(|parameter| {
+                let file = ValuesFile::named(
+                    context,
+                    application,
+                    source,
+                    parameter.text_at("path")?,
+                    site,
+                );
+                Some((parameter.text_at("name")?.to_owned(), file))
+            });
         let parameters = source.node.items_at("helm.parameters").iter();
         let option = |path: &str| source.node.text_at(path).filter(|text| !text.is_empty());
         Self {
-            chart,
             name: option("helm.releaseName")
                 .unwrap_or(application.name.as_str())
                 .to_owned(),
             namespace: option("helm.namespace")
                 .or(application.destination_namespace())
                 .map(str::to_owned),
-            values,
+            values: values_files(context, application, source, site.0, site.1),
             parameters: parameters
-                .filter_map(|one| parameter_argument(one, application, &source))
+                .filter_map(|parameter| parameter_argument(parameter, application, source))
                 .collect(),
-            source,
-        }
-    }
-
-    /// For a chart that no Application deploys.
-    pub fn standalone(tree: &Tree, chart: &'a Chart, values_file: Option<String>) -> Self {
-        let found = |path: String| ValuesFile {
-            written: path.clone(),
-            place: Place::Found(tree.clone(), path),
-        };
-        Self {
+            file_parameters: file_parameters.collect(),
+            source: source.clone(),
+            files: chart_files(tree, &chart),
+            tree: tree.clone(),
             chart,
-            name: paths::name(&chart.folder).to_owned(),
-            namespace: None,
-            values: values_file.into_iter().map(found).collect(),
-            parameters: Vec::new(),
-            source: Source {
-                node: Node::default(),
-            },
         }
     }
 
-    /// Equal for releases that render alike.
-    pub fn fingerprint(&self) -> String {
-        let options = self.source.node.get("helm").map(Node::to_json);
-        format!(
-            "{:?}",
-            (
-                &self.chart.folder,
-                &self.name,
-                &self.namespace,
-                self.all_values_files(),
-                &self.parameters,
-                options
-            )
-        )
+    /// All that it reads in the chart's tree, besides the source's values files.
+    pub fn files(&self) -> impl Iterator<Item = String> {
+        let parameters = self
+            .file_parameters
+            .iter()
+            .filter_map(|(_, file)| file.path.clone());
+        self.files
+            .iter()
+            .cloned()
+            .chain([self.chart.path("values.yaml")])
+            .chain(parameters)
     }
 
-    /// The chart's own values and then the source's files, in rising precedence.
+    /// The chart's own values and then the source's files, the weakest first.
     pub fn all_values_files(&self) -> Vec<String> {
-        let found = self.values.iter().filter_map(|file| match &file.place {
-            Place::Found(_, path) => Some(path.clone()),
-            _ => None,
-        });
+        let present = self
+            .values
+            .iter()
+            .filter(|file| file.tree.is_ok() && !file.is_missing());
         std::iter::once(self.chart.path("values.yaml"))
-            .chain(found)
+            .chain(present.filter_map(|file| file.path.clone()))
             .collect()
     }
 
-    /// Those files' contents, and then the source's inline values.
-    pub fn value_trees(&self, context: &Context<'_>) -> Vec<Node> {
-        let mut trees = Vec::from_iter(context.document(&self.chart.path("values.yaml")));
-        for file in &self.values {
-            if let Place::Found(tree, path) = &file.place {
-                trees.extend(tree.document(path));
-            }
-        }
-        trees.extend(self.source.inline_values());
-        trees
-    }
-
-    pub fn render(
-        &self,
-        context: &Context<'_>,
-        extent: Extent<'_>,
-    ) -> Result<Vec<RenderedObject>, RenderFailure> {
-        self.read_output(context, &self.job(context, extent)?.run()?)
-    }
-
     pub fn job(&self, context: &Context<'_>, extent: Extent<'_>) -> Result<Job, RenderFailure> {
-        if self.source.node.has("helm.fileParameters") {
-            return Err(RenderFailure::FileParameters);
-        }
         let mut job = Job::new("helm", context.allows_remote);
-        stage(context, self.chart, &mut job, "chart", extent);
+        let staging = Staging {
+            tree: &self.tree,
+            files: &self.files,
+            extent,
+            allows_remote: context.allows_remote,
+            keeps_schemas: !self.source.node.is_true("helm.skipSchemaValidation")
+                && Confinement::of("helm") == Confinement::Full,
+        };
+        staging.add_chart(&self.chart, "chart", &mut job)?;
         if context.allows_remote && !self.chart.absent.is_empty() {
             job.preparation = Some(["dependency", "update", "chart"].map(String::from).into());
         } else if matches!(extent, Extent::Only(_)) {
             job.put(
                 "chart/templates/_absent-helpers.tpl",
-                absent_helpers(context, self.chart),
+                absent_helpers(&self.tree, &self.chart),
             );
         }
         let templates = job
@@ -148,31 +124,36 @@ impl<'a> Release<'a> {
             .filter(|(path, _)| path.contains("/templates/"));
         job.subject = hash::fingerprint(templates.collect::<Vec<_>>());
         job.arguments = self.arguments();
-        for (index, text) in self.values_texts()?.into_iter().enumerate() {
-            job.put(&format!("values-{index}.yaml"), text);
-            job.arguments.push(format!("--values=values-{index}.yaml"));
-        }
-        job.arguments.extend(self.parameters.iter().cloned());
+        self.add_values(&mut job)?;
         Ok(job)
     }
 
-    fn values_texts(&self) -> Result<Vec<String>, RenderFailure> {
-        let mut texts = Vec::new();
-        for file in &self.values {
-            texts.push(match &file.place {
-                Place::Found(tree, path) => tree.text(path).map_err(RenderFailure::File)?,
-                Place::Unknown(Some(absence)) => {
-                    return Err(RenderFailure::Absent(absence.clone()));
-                }
-                _ => return Err(RenderFailure::MissingValuesFile(file.written.clone())),
-            });
+    fn add_values(&self, job: &mut Job) -> Result<(), RenderFailure> {
+        let ignores_missing = self.source.node.is_true("helm.ignoreMissingValueFiles");
+        let files = self
+            .values
+            .iter()
+            .filter(|file| !(ignores_missing && file.is_missing()));
+        let inline = self
+            .source
+            .inline_values()
+            .map(|values| Ok(values.to_json().to_string().into()));
+        for (index, content) in files.map(ValuesFile::content).chain(inline).enumerate() {
+            job.put(&format!("values-{index}.yaml"), content?);
+            job.arguments.push(format!("--values=values-{index}.yaml"));
         }
-        texts.extend(
-            self.source
-                .inline_values()
-                .map(|values| values.to_json().to_string()),
-        );
-        Ok(texts)
+        job.arguments.extend(self.parameters.iter().cloned());
+        for (index, (key, file)) in self.file_parameters.iter().enumerate() {
+            // Helm would take what follows for another key, with a file or a URL of its own.
+            if key.contains([',', '=']) {
+                return Err(RenderFailure::Unsupported(
+                    "a file parameter with `,` or `=` in its name",
+                ));
+            }
+            job.put(&format!("file-{index}"), file.content()?);
+            job.arguments.push(format!("--set-file={key}=file-{index}"));
+        }
+        Ok(())
     }
 
     fn arguments(&self) -> Vec<String> {
@@ -183,10 +164,8 @@ impl<'a> Release<'a> {
             name.unwrap_or("release").to_owned(),
             "chart".to_owned(),
             "--skip-tests".to_owned(),
-            "--api-versions=argoproj.io/v1alpha1".to_owned(),
-            format!("--api-versions={UPDATER_GROUP}/v1alpha1"),
-            format!("--api-versions={UPDATER_GROUP}/v1alpha1/ImageUpdater"),
             format!("--namespace={}", namespace.unwrap_or("argocd")),
+            format!("--api-versions={}", capabilities::api_versions()),
         ];
         let options = &self.source.node;
         arguments.extend(
@@ -202,35 +181,14 @@ impl<'a> Release<'a> {
         arguments
     }
 
-    fn read_output(
-        &self,
-        context: &Context<'_>,
-        output: &str,
-    ) -> Result<Vec<RenderedObject>, RenderFailure> {
-        let mut templates_by_line = BTreeMap::new();
-        for (line, number) in output.lines().zip(1..) {
-            if let Some(printed) = line.strip_prefix("# Source: ") {
-                templates_by_line.insert(number, self.chart.source_of(printed));
-            }
+    /// The repository file behind a path that Helm prints after `# Source:`.
+    pub fn template_file(&self, printed: &str) -> String {
+        let file = self.chart.source_of(printed);
+        if self.tree.is_file(&file) {
+            file
+        } else {
+            self.chart.path(CHART_FILE)
         }
-        let with_template = |node: &Node| {
-            let template = templates_by_line
-                .range(..=node.at.line)
-                .next_back()
-                .map(|(_, path)| path.clone());
-            RenderedObject {
-                node: node.clone(),
-                template: template
-                    .filter(|path| context.tree.is_file(path))
-                    .unwrap_or_else(|| self.chart.path(CHART_FILE)),
-            }
-        };
-        let documents = job::parse_output(output)?;
-        Ok(documents
-            .iter()
-            .flat_map(objects)
-            .map(with_template)
-            .collect())
     }
 }
 

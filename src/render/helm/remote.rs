@@ -3,33 +3,31 @@
 use super::super::context::Context;
 use super::super::sandbox::Sandbox;
 use super::chart::CHART_FILE;
-use super::values::{Place, values_files};
-use crate::model::{Application, Provenance, RenderFailure, Source};
+use super::values::values_files;
+use crate::model::{Application, Provenance, RenderFailure, Source, Unreadable};
 use crate::repo::Tree;
 use crate::text::paths;
 use crate::text::yaml::Node;
 
-/// The values given to the chart that `reference` names, merged. `reference` stands in `object`: a
-/// source of an Application, a HelmRelease's chart, a dependency, a helmfile's release, or an entry of
-/// a kustomization's `helmCharts`.
-pub fn remote_values(context: &Context<'_>, object: &Node, reference: &Node) -> Node {
-    let layers = remote_layers(context, object, reference);
-    layers
-        .iter()
-        .fold(Node::default(), |lower, higher| lower.merged(higher))
-}
-
-/// The same before they are merged, in rising precedence.
-pub fn remote_layers(context: &Context<'_>, object: &Node, reference: &Node) -> Vec<Node> {
+/// The values given to the chart that `reference` names, the weakest first. `reference` stands in
+/// `object`: a source of an Application, a HelmRelease's chart, a dependency, a helmfile's release,
+/// or an entry of a kustomization's `helmCharts`.
+pub fn remote_layers(
+    context: &Context<'_>,
+    object: &Node,
+    reference: &Node,
+) -> Result<Vec<Node>, Unreadable> {
     let folder = paths::parent(&reference.at.file);
-    let beside = |written: &str| context.document(&paths::join(folder, written)?);
+    let beside = |written: &str| {
+        paths::join(folder, written).map_or(Ok(None), |path| context.tree.document(&path))
+    };
     let mut layers = Vec::new();
     if paths::name(&reference.at.file) == CHART_FILE {
         let key = reference
             .text_at("alias")
             .or(reference.text_at("name"))
             .unwrap_or("");
-        layers.extend(beside("values.yaml").and_then(|values| values.get(key).cloned()));
+        layers.extend(beside("values.yaml")?.and_then(|values| values.get(key).cloned()));
     }
     if object.text_at("kind") == Some("HelmRelease") {
         layers.extend(object.get("spec.values").cloned());
@@ -39,29 +37,27 @@ pub fn remote_layers(context: &Context<'_>, object: &Node, reference: &Node) -> 
         .iter()
         .chain(reference.get("valuesFile"))
     {
-        layers.extend(item.text().map_or_else(|| Some(item.clone()), beside));
+        layers.extend(item.text().map_or_else(|| Ok(Some(item.clone())), beside)?);
     }
     layers.extend(reference.get("valuesInline").cloned());
     let source = Source {
         node: reference.clone(),
     };
     let application = Application::read(object, Provenance::default());
-    for file in values_files(context, &application, &source, (context.tree, "")) {
-        if let Place::Found(tree, path) = file.place
-            && file.written.starts_with('$')
-        {
-            layers.extend(tree.document(&path));
+    for file in values_files(context, &application, &source, None, None) {
+        if let (Ok(tree), Some(path)) = (file.tree, file.path) {
+            layers.extend(tree.document(&path)?);
         }
     }
     layers.extend(source.inline_values());
-    layers
+    Ok(layers)
 }
 
 /// Downloads a source's chart from its Helm or OCI repository. It lies in the tree's folder of that name.
 pub fn pull(context: &Context<'_>, source: &Source) -> Result<(Tree, String), RenderFailure> {
     let (url, version) = (source.url().trim_end_matches('/'), source.revision());
     let name = source.chart().unwrap_or(paths::name(url));
-    if !context.allows_remote {
+    if !(context.allows_remote && context.fetches_sources) {
         return Err(RenderFailure::NeedsDownload(url.to_owned()));
     }
     let mut arguments = vec![
@@ -83,12 +79,7 @@ pub fn pull(context: &Context<'_>, source: &Source) -> Result<(Tree, String), Re
         sandbox.run(&arguments)?;
         let tree = Tree::working(&sandbox.files(), None, &[String::new()]);
         tree.listed()
-            .map(|file| {
-                Ok((
-                    file.to_owned(),
-                    tree.read(file).map_err(RenderFailure::File)?,
-                ))
-            })
+            .map(|file| Ok((file.to_owned(), tree.required(file)?.bytes().to_vec())))
             .collect()
     };
     let is_exact =

@@ -1,98 +1,160 @@
 //! The values that an Application passes to its chart.
 
+use std::collections::HashSet;
+
 use globset::GlobBuilder;
+use itertools::Itertools;
 
 use super::super::context::Context;
-use crate::model::{Absence, Application, Source};
+use crate::model::{Application, RenderFailure, Source};
 use crate::render::options::with_variables;
-use crate::repo::Tree;
+use crate::repo::{Content, Tree};
 use crate::text::yaml::Node;
 use crate::text::{Partial, paths};
 
-/// One of the files that a source's `valueFiles` name.
+const WILDCARDS: [char; 3] = ['*', '?', '['];
+
+/// One of the files that a source's options name.
+#[derive(Debug)]
 pub struct ValuesFile {
-    pub written: String,
-    pub place: Place,
+    written: String,
+    pub tree: Result<Tree, RenderFailure>,
+    /// `None` for a URL, a path with an unknown part, or a glob that gave no file.
+    pub path: Option<String>,
 }
 
-pub enum Place {
-    Found(Tree, String),
-    /// Its repository is at hand, and has no such file.
-    Missing,
-    /// It is a URL, has an unknown part, or lies in a repository that is not at hand.
-    Unknown(Option<Absence>),
+impl ValuesFile {
+    /// The chart lies in `folder` of `tree`, as far as either is known.
+    pub fn named(
+        context: &Context<'_>,
+        application: &Application,
+        source: &Source,
+        written: &str,
+        (tree, folder): (Option<&Tree>, Option<&str>),
+    ) -> Self {
+        let filled = with_variables(written, application, source);
+        let missing = || RenderFailure::MissingValuesFile(written.to_owned());
+        let (tree, path) = match filled
+            .strip_prefix('$')
+            .and_then(|rest| rest.split_once('/'))
+        {
+            _ if filled.contains("://") => (
+                Err(RenderFailure::Unsupported("a values file at a URL")),
+                None,
+            ),
+            _ if !Partial::from_template(&filled).is_known() => {
+                (Err(RenderFailure::Templated), None)
+            }
+            Some((name, path)) => {
+                let referred = application
+                    .sources
+                    .iter()
+                    .find(|other| other.reference() == Some(name))
+                    .ok_or_else(missing);
+                let tree = referred.and_then(|other| {
+                    context
+                        .tree_at(other.url(), other.revision())
+                        .map_err(RenderFailure::Absent)
+                });
+                (tree, paths::join("", path))
+            }
+            None => (
+                tree.cloned().ok_or_else(missing),
+                paths::join(folder.unwrap_or(PACKAGED), &filled),
+            ),
+        };
+        Self {
+            written: written.to_owned(),
+            tree,
+            path,
+        }
+    }
+
+    fn is_glob(&self) -> bool {
+        self.path
+            .as_ref()
+            .is_some_and(|path| path.contains(WILDCARDS))
+    }
+
+    /// In the order of their names.
+    fn matches(&self) -> Vec<String> {
+        let (Ok(tree), Some(pattern)) = (&self.tree, &self.path) else {
+            return Vec::new();
+        };
+        let Ok(glob) = GlobBuilder::new(pattern).literal_separator(true).build() else {
+            return Vec::new();
+        };
+        let (glob, fixed) = (
+            glob.compile_matcher(),
+            pattern.split(WILDCARDS).next().unwrap_or(""),
+        );
+        let mut files = tree.files_under(paths::parent(fixed));
+        files.retain(|file| glob.is_match(file));
+        files
+    }
+
+    fn at(&self, path: Option<String>) -> Self {
+        Self {
+            written: self.written.clone(),
+            tree: self.tree.clone(),
+            path,
+        }
+    }
+
+    pub fn is_missing(&self) -> bool {
+        self.tree
+            .as_ref()
+            .is_ok_and(|tree| self.path.as_ref().is_none_or(|path| !tree.is_file(path)))
+    }
+
+    pub fn content(&self) -> Result<Content, RenderFailure> {
+        let tree = self.tree.as_ref().map_err(Clone::clone)?;
+        match self.path.as_ref().filter(|path| tree.is_file(path)) {
+            Some(path) => Ok(tree.required(path)?.as_utf8()),
+            None => Err(RenderFailure::MissingValuesFile(self.written.clone())),
+        }
+    }
 }
 
-/// The source's files in rising precedence. `tree` holds the chart, in `folder`.
+/// Stands for the folder of a chart from a Helm repository, which holds no file of any git repository.
+const PACKAGED: &str = "(chart)";
+
+/// The source's `valueFiles`, weakest first. It mirrors `getResolvedValueFiles` in Argo CD v3.5.1's
+/// reposerver/repository/repository.go: a file counts once, and where it is named before any glob.
 pub fn values_files(
     context: &Context<'_>,
     application: &Application,
     source: &Source,
-    (tree, folder): (&Tree, &str),
+    tree: Option<&Tree>,
+    folder: Option<&str>,
 ) -> Vec<ValuesFile> {
+    let written = source.node.texts_at("helm.valueFiles");
+    let named: Vec<ValuesFile> = written
+        .map(|written| ValuesFile::named(context, application, source, written, (tree, folder)))
+        .collect();
+    let explicit: HashSet<String> = named.iter().filter_map(|file| file.path.clone()).collect();
     let mut files = Vec::new();
-    for written in source.node.texts_at("helm.valueFiles") {
-        let filled = with_variables(written, application, source);
-        let places = match filled
-            .strip_prefix('$')
-            .and_then(|rest| rest.split_once('/'))
-        {
-            _ if filled.contains("://") || !Partial::from(filled.as_str()).is_known() => {
-                vec![Place::Unknown(None)]
-            }
-            Some((name, path)) => in_referred_source(context, application, name, path),
-            None => matching(tree, folder, &filled),
-        };
-        files.extend(places.into_iter().map(|place| ValuesFile {
-            written: written.to_owned(),
-            place,
-        }));
-    }
-    files
-}
-
-fn in_referred_source(
-    context: &Context<'_>,
-    application: &Application,
-    name: &str,
-    path: &str,
-) -> Vec<Place> {
-    let referred = application
-        .sources
-        .iter()
-        .find(|other| other.reference() == Some(name));
-    match referred.map(|other| context.tree_at(other.url(), other.revision())) {
-        Some(Ok(tree)) => matching(&tree, "", path),
-        Some(Err(absence)) => vec![Place::Unknown(Some(absence))],
-        None => vec![Place::Unknown(None)],
-    }
-}
-
-/// A glob gives its matches in the order of their names.
-fn matching(tree: &Tree, folder: &str, written: &str) -> Vec<Place> {
-    let Some(path) = paths::join(folder, written) else {
-        return vec![Place::Missing];
-    };
-    let mut found = match path.find(['*', '?', '[']) {
-        Some(start) => {
-            let glob = GlobBuilder::new(&path)
-                .literal_separator(true)
-                .build()
-                .map(|glob| glob.compile_matcher());
-            let mut files = tree.files_under(paths::parent(&path[..start]));
-            files.retain(|file| glob.as_ref().is_ok_and(|glob| glob.is_match(file)));
-            files
+    for file in named {
+        if !file.is_glob() {
+            files.push(file);
+            continue;
         }
-        None => vec![path],
-    };
-    found.retain(|file| tree.is_file(file));
-    if found.is_empty() {
-        return vec![Place::Missing];
+        let matches = file.matches();
+        files.extend(matches.is_empty().then(|| file.at(None)));
+        files.extend(
+            matches
+                .into_iter()
+                .filter(|path| !explicit.contains(path))
+                .map(|path| file.at(Some(path))),
+        );
     }
-    found
-        .into_iter()
-        .map(|file| Place::Found(tree.clone(), file))
-        .collect()
+    let identity = |file: &ValuesFile| {
+        (
+            file.tree.as_ref().ok().map(Tree::id),
+            file.path.clone().ok_or(file.written.clone()),
+        )
+    };
+    files.into_iter().unique_by(identity).collect()
 }
 
 /// The argument that sets one of a source's `parameters`, escaped as Argo CD escapes it.

@@ -4,6 +4,6 @@ mod build;
 mod options;
 mod overlay;
 
-pub use build::{build, job};
+pub use build::{job, job_for_manifests};
 pub use options::image_entry;
-pub use overlay::{KUSTOMIZATION_FILES, Layer, Overlay, is_url, kustomization_in};
+pub use overlay::{KUSTOMIZATION_FILES, Kustomization, Overlay, is_url, kustomization_in};

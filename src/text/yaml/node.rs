@@ -1,3 +1,4 @@
+use std::mem::discriminant;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -9,6 +10,8 @@ pub struct Node {
     pub value: Value,
     pub at: Location,
     pub bytes: Range<usize>,
+    /// Where in the file its value is spelt out. An alias shares this with its anchor.
+    pub defined_at: Option<u32>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -40,6 +43,8 @@ pub struct Field {
     pub at: Location,
     pub key_bytes: Range<usize>,
     pub value: Node,
+    /// It comes from another map, through `<<`.
+    pub is_merged: bool,
 }
 
 impl Field {
@@ -49,6 +54,7 @@ impl Field {
             at: value.at.clone(),
             key_bytes: 0..0,
             value,
+            is_merged: false,
         }
     }
 
@@ -68,6 +74,7 @@ impl Node {
             value,
             at: at.clone(),
             bytes: 0..0,
+            defined_at: None,
         }
     }
 
@@ -243,6 +250,31 @@ impl Node {
             }
         }
         Node::map(fields, if self.is_map() { &self.at } else { &patch.at })
+    }
+
+    /// The maps merged in turn, so that the last is the strongest.
+    pub fn merge_all<'a>(maps: impl IntoIterator<Item = &'a Node>) -> Node {
+        let maps = maps.into_iter().filter(|map| map.is_map());
+        maps.fold(Node::default(), |weaker, stronger| weaker.merged(stronger))
+    }
+
+    /// A copy in which `old`, which is one of this tree's nodes, and each alias of it have `new`'s value.
+    pub fn with_replaced(&self, old: &Node, new: &Node) -> Node {
+        let is_alias = self.defined_at.is_some()
+            && self.defined_at == old.defined_at
+            && discriminant(&self.value) == discriminant(&old.value);
+        let mut copy = self.clone();
+        if is_alias || std::ptr::eq(self, old) {
+            copy.value = new.value.clone();
+            return copy;
+        }
+        for (item, original) in copy.items_mut().iter_mut().zip(self.items()) {
+            *item = original.with_replaced(old, new);
+        }
+        for (field, original) in copy.fields_mut().iter_mut().zip(self.fields()) {
+            field.value = original.value.with_replaced(old, new);
+        }
+        copy
     }
 
     /// A copy in which every placeholder, in keys and values, is an unknown part.

@@ -45,7 +45,7 @@ impl SyntaxError {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Parsed {
     pub documents: Vec<Node>,
     pub errors: Vec<SyntaxError>,
@@ -174,6 +174,10 @@ impl<'a> Builder<'a> {
             value: Value::Null,
             at,
             bytes: span.byte_range().unwrap_or_default(),
+            defined_at: span
+                .start
+                .byte_offset()
+                .and_then(|offset| offset.try_into().ok()),
         };
         let mut built = Measured {
             node,
@@ -185,6 +189,7 @@ impl<'a> Builder<'a> {
             Event::Alias { anchor_id, .. } => {
                 let target = self.follow_alias(anchor_id, &span.start, depth)?;
                 built.node.value = target.node.value;
+                built.node.defined_at = target.node.defined_at;
                 built.size = target.size;
                 built.height = target.height;
             }
@@ -285,7 +290,10 @@ fn fields(keys_and_values: Vec<Node>) -> Result<Vec<Field>, SyntaxError> {
         let name: Partial = match key.value {
             Value::Scalar(name, Style::Plain) if name == "<<" => {
                 let maps = std::iter::once(&value).chain(value.items());
-                merged.extend(maps.flat_map(Node::fields).cloned());
+                merged.extend(maps.flat_map(Node::fields).map(|field| Field {
+                    is_merged: true,
+                    ..field.clone()
+                }));
                 continue;
             }
             Value::Scalar(name, _) => name,
@@ -308,6 +316,7 @@ fn fields(keys_and_values: Vec<Node>) -> Result<Vec<Field>, SyntaxError> {
             at: Location { width, ..key.at },
             key_bytes: key.bytes,
             value,
+            is_merged: false,
         });
     }
     let mut seen = std::collections::HashSet::with_capacity(written.len());

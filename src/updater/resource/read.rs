@@ -6,8 +6,8 @@ use super::reference::Reference;
 use crate::model::{
     Application, DeclaringResource, ProblemKind, Provenance, SettingProblem, WriteBack, labels,
 };
-use crate::text::Located;
 use crate::text::yaml::Node;
+use crate::text::{Located, paths};
 
 #[derive(Debug)]
 pub struct Resource {
@@ -100,8 +100,9 @@ impl Resource {
                     || labels::nearly_selects(&selector.value, &application.labels);
                 is_meant.then(|| (application, &selector.at, "labelSelectors".to_owned()))
             } else {
-                nearly_matches(pattern, application.name.as_str())
-                    .then(|| (application, &reference.pattern.at, pattern.to_owned()))
+                (nearly_matches(pattern, application.name.as_str())
+                    || self.is_renamed_beside(application, pattern))
+                .then(|| (application, &reference.pattern.at, pattern.to_owned()))
             }
         })?;
         let kind = ProblemKind::NotSelected {
@@ -109,6 +110,24 @@ impl Resource {
             near: application.name.to_string(),
         };
         Some(SettingProblem::new(&self.as_application(), at, kind))
+    }
+
+    /// An overlay's `namePrefix` or `nameSuffix` renames the Application, and leaves the pattern behind.
+    fn is_renamed_beside(&self, application: &Application, pattern: &str) -> bool {
+        let (own, its) = (&self.about.provenance, &application.provenance);
+        let parts = application
+            .name
+            .as_str()
+            .split_once(pattern.trim_end_matches('*'));
+        let kustomization = own.inputs.first().filter(|file| {
+            paths::name(file)
+                .to_lowercase()
+                .starts_with("kustomization")
+        });
+        parts.is_some()
+            && its.is_rendered
+            && kustomization.is_some()
+            && kustomization == its.inputs.first()
     }
 
     /// Stands for the resource where a finding or a scope needs an Application.

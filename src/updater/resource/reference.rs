@@ -51,9 +51,7 @@ impl Reference {
     pub fn matches_name(&self, application: &Application) -> bool {
         let name = &application.name;
         // A reference that lists its own images stands for its Application by itself, and need not guess.
-        let may_be_named = self.uses_annotations()
-            && !name.is_wholly_unknown()
-            && name.could_be(self.pattern.value.as_str());
+        let may_be_named = self.uses_annotations() && name.could_be(self.pattern.value.as_str());
         may_be_named
             || self
                 .glob

@@ -38,6 +38,21 @@ fn numbered<'a>(parts: impl Iterator<Item = &'a str>) -> Option<Value> {
         .map(map)
 }
 
+/// Mirrors `SlugifyName` in Argo CD v3.5.1's applicationset/utils/utils.go.
+fn slugify(name: &str, longest: usize, cuts_between_words: bool) -> String {
+    let normalized = normalize(name);
+    let slug = normalized
+        .split(['.', '-'])
+        .filter(|word| !word.is_empty())
+        .collect::<Vec<_>>()
+        .join("-");
+    if longest == 0 || slug.len() <= longest {
+        return slug;
+    }
+    let end_of_word = slug[..=longest].rfind('-').filter(|_| cuts_between_words);
+    slug[..end_of_word.unwrap_or(longest)].to_owned()
+}
+
 /// A name fit for Kubernetes, as Argo CD's `normalize` makes it.
 pub fn normalize(name: &str) -> String {
     let safe = name
@@ -139,6 +154,15 @@ pub(super) const FUNCTIONS: &[(&str, Function)] = &[
         )
     }),
     ("normalize", |a| text(normalize(a.text(0)?))),
+    ("slugify", |a| {
+        let last = a.0.len().checked_sub(1)?;
+        let longest = if last > 0 { a.limit(0)? } else { 50 };
+        text(slugify(
+            a.text(last)?,
+            longest,
+            last < 2 || a.any(1)? == &Value::Bool(true),
+        ))
+    }),
     ("regexQuoteMeta", |a| {
         let quoted = a.text(0)?.chars().flat_map(|c| {
             r"\.+*?()|[]{}^$"

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
-use super::parents::Parent;
 use super::scan::File;
-use super::survey::Survey;
+use super::scan::Survey;
 use crate::model::PassedOver;
-use crate::render::directory;
+use crate::model::manifest::Kind;
+use crate::text::yaml::Node;
+
 use crate::render::helm::CHART_FILE;
 use crate::text::paths;
 use crate::text::wording::pattern;
@@ -31,6 +32,13 @@ const CONFIGURATION_LANGUAGES: [&str; 13] = [
     "j2",
     "gotmpl",
 ];
+const PROGRAMS: [&str; 9] = ["ts", "js", "mjs", "py", "go", "rb", "java", "kt", "cs"];
+const ADMISSION_GROUPS: [&str; 4] = [
+    "kyverno.io",
+    "gatekeeper.sh",
+    "admissionregistration.k8s.io",
+    "kubewarden.io",
+];
 const SCRIPTS: [&str; 5] = ["sh", "bash", "zsh", "ps1", "mk"];
 /// The folders of a chart that hold values and manifests to try it with.
 const EXAMPLE_FOLDERS: [&str; 4] = ["ci", "example", "examples", "tests"];
@@ -53,19 +61,17 @@ static APPLIES: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
-pub fn find(survey: &Survey<'_>, parents: &[Parent]) -> BTreeMap<Arc<str>, PassedOver> {
-    let is_deployed = |file: &File| {
-        parents
-            .iter()
-            .any(|parent| directory::deploys(&parent.source, &parent.folder, &file.path))
-    };
+pub fn find(survey: &Survey<'_>) -> BTreeMap<Arc<str>, PassedOver> {
+    let has_plain_settings = survey.files.all().any(|file| {
+        file.settings_at.is_some() && file.objects().any(|object| Kind::of(object).is_some())
+    });
     let with_reason = |file: &File| {
         let why = if is_chart_example(survey, &file.path) {
             Some(PassedOver::ChartExample)
         } else {
-            without_settings(file)
+            without_settings(file, has_plain_settings)
         };
-        Some((file.path.clone(), why.filter(|_| !is_deployed(file))?))
+        Some((file.path.clone(), why?))
     };
     let is_asked_for = |file: &&File| {
         survey
@@ -100,7 +106,8 @@ fn is_chart_example(survey: &Survey<'_>, path: &str) -> bool {
         })
 }
 
-fn without_settings(file: &File) -> Option<PassedOver> {
+/// `has_plain_settings`: the repository holds manifests with settings, which a program may have written.
+fn without_settings(file: &File, has_plain_settings: bool) -> Option<PassedOver> {
     file.settings_at.as_ref()?;
     let (extension, text) = (paths::extension(&file.path), &*file.text);
     let is_program = file.yaml.is_none() && !CONFIGURATION_LANGUAGES.contains(&extension.as_str());
@@ -118,6 +125,15 @@ fn without_settings(file: &File) -> Option<PassedOver> {
         || (is_program || is_pipeline) && !mentions::assigns_setting(text)
     {
         PassedOver::OnlyMentions
+    } else if !file.documents().is_empty() && file.objects().all(is_admission_policy) {
+        PassedOver::AdmissionPolicy
+    } else if is_program
+        && !is_script
+        && has_plain_settings
+        && PROGRAMS.contains(&extension.as_str())
+        && !mentions::selects_tags(text)
+    {
+        PassedOver::Generator
     } else if SCAFFOLD_PATH.is_match(&file.path)
         || file.yaml.is_none() && SCAFFOLD_TEXT.is_match(text)
         || is_script && !APPLIES.is_match(text)
@@ -127,4 +143,17 @@ fn without_settings(file: &File) -> Option<PassedOver> {
         return None;
     };
     (!mentions::names_real_image(text)).then_some(why)
+}
+
+/// One that only judges objects. One that changes or makes them may add settings.
+fn is_admission_policy(object: &Node) -> bool {
+    let version = object.text_at("apiVersion").unwrap_or("");
+    let kind = object.text_at("kind").unwrap_or("");
+    let changes_objects = ["Mutating", "Generating", "Assign"]
+        .iter()
+        .any(|word| kind.starts_with(word))
+        || object
+            .all_fields()
+            .any(|field| field.key == "mutate" || field.key == "generate");
+    ADMISSION_GROUPS.iter().any(|group| version.contains(group)) && !changes_objects
 }

@@ -65,19 +65,18 @@ pub fn first(manifest: &Node) -> Option<&Field> {
     })
 }
 
-/// A manifest that parses may still await a substitution, as by envsubst, Flux or Ansible.
-pub fn mark_placeholders(manifest: &mut Manifest) -> Option<Unresolved> {
-    // What a set leaves of a Go action, the controller gets as it stands.
-    let is_left_by_set = |action: &str| {
-        manifest.provenance.is_from_set
-            && GO_ACTION.is_match(action)
-            && !HELM_ACTION.is_match(action)
-    };
+pub fn is_go_action(action: &str) -> bool {
+    GO_ACTION.is_match(action) && !HELM_ACTION.is_match(action)
+}
+
+/// A manifest that parses may still await a substitution, as by envsubst, Flux or Ansible. An
+/// action that `is_literal` awaits none.
+pub fn mark(manifest: &mut Manifest, is_literal: &dyn Fn(&str) -> bool) -> Option<Unresolved> {
     let awaits_value = |text: &str| {
         PLACEHOLDER.is_match(text)
             && !PLACEHOLDER
                 .find_iter(text)
-                .any(|action| is_left_by_set(action.as_str()))
+                .any(|action| is_literal(action.as_str()))
     };
     let field = settings(&manifest.node).find(|field| {
         is_decisive(field) && values(field).filter_map(Node::text).any(awaits_value)

@@ -1,25 +1,24 @@
-//! What each way of reading a repository hands back.
+//! What comes of reading one file, source or set.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
-use crate::model::manifest::{Kind, Manifest};
+use crate::model::manifest::Manifest;
 use crate::model::{PassedOver, Provenance, SettingProblem, Unresolved};
 use crate::text::Location;
 use crate::text::yaml::Node;
 use crate::updater::markers;
 
 #[derive(Debug, Default)]
-pub struct Found {
+pub struct Reading {
     pub manifests: Vec<Manifest>,
     pub problems: Vec<SettingProblem>,
     pub unresolved: Vec<Unresolved>,
     /// Files that a template, chart or overlay accounts for.
-    pub consumed: HashSet<Arc<str>>,
-    /// Parts of consumed files that went unused, and may still hold settings.
+    pub accounted_for: HashSet<Arc<str>>,
+    /// Parts of those files that went unused, and may still hold settings.
     pub leftovers: Vec<Node>,
-    /// The sources whose Kustomize options were applied.
-    pub built_sources: HashSet<Location>,
+
     /// The entries in a chart's values that became manifests.
     pub read_values: HashSet<Location>,
     /// The generators whose Applications differ in nothing that decides a pick.
@@ -27,7 +26,7 @@ pub struct Found {
     pub passed_over: BTreeMap<PassedOver, BTreeSet<String>>,
 }
 
-impl Found {
+impl Reading {
     pub fn add(&mut self, document: &Node, provenance: &Provenance) {
         self.manifests
             .extend(Manifest::all_in(document, provenance));
@@ -37,9 +36,9 @@ impl Found {
         self.manifests.extend(other.manifests);
         self.problems.extend(other.problems);
         self.unresolved.extend(other.unresolved);
-        self.consumed.extend(other.consumed);
+        self.accounted_for.extend(other.accounted_for);
         self.leftovers.extend(other.leftovers);
-        self.built_sources.extend(other.built_sources);
+
         self.read_values.extend(other.read_values);
         self.unnamed.extend(other.unnamed);
         for (why, files) in other.passed_over {
@@ -59,11 +58,13 @@ impl Found {
             .iter()
             .any(|manifest| markers::settings_in(&manifest.node).is_some())
     }
+}
 
-    pub fn applications(&self) -> impl Iterator<Item = &Manifest> {
-        self.manifests
-            .iter()
-            .filter(|manifest| manifest.kind == Kind::Application)
+impl FromIterator<Self> for Reading {
+    fn from_iter<All: IntoIterator<Item = Self>>(all: All) -> Self {
+        let mut whole = Self::default();
+        all.into_iter().for_each(|reading| whole.absorb(reading));
+        whole
     }
 }
 

@@ -1,9 +1,9 @@
 //! Annotations that a patch puts on an Application that we never saw.
 
-use crate::discovery::found::Found;
+use super::reading::Reading;
 use crate::model::Provenance;
 use crate::model::manifest::{Kind, Manifest};
-use crate::render::Context;
+
 use crate::render::kustomize::Overlay;
 use crate::render::trace::patch_operation;
 use crate::text::paths;
@@ -12,18 +12,17 @@ use crate::updater::annotations::{IMAGE_LIST, short_key};
 
 const PATCH_LISTS: [&str; 3] = ["patches", "patchesJson6902", "patchesStrategicMerge"];
 
-pub fn read_annotations(context: &Context<'_>, overlay: &Overlay, found: &mut Found) {
+pub fn read_annotations(overlay: &Overlay, reading: &mut Reading) {
     let lists = overlay
-        .layers
-        .iter()
-        .flat_map(|layer| PATCH_LISTS.map(|key| layer.node.items_at(key)));
+        .nodes()
+        .flat_map(|node| PATCH_LISTS.map(|key| node.items_at(key)));
     for patch in lists.flatten() {
-        let Some(node) = application_in(context, patch) else {
+        let Some(node) = application_in(overlay, patch) else {
             continue;
         };
         let has_it =
             |manifest: &Manifest| manifest.node.all_fields().any(|field| field.at == node.at);
-        if found.manifests.iter().any(has_it) {
+        if reading.manifests.iter().any(has_it) {
             continue;
         }
         let provenance = Provenance {
@@ -32,7 +31,7 @@ pub fn read_annotations(context: &Context<'_>, overlay: &Overlay, found: &mut Fo
             inputs: vec![overlay.path.as_str().into()],
             ..Provenance::default()
         };
-        found.manifests.push(Manifest {
+        reading.manifests.push(Manifest {
             kind: Kind::Application,
             node,
             provenance,
@@ -41,12 +40,15 @@ pub fn read_annotations(context: &Context<'_>, overlay: &Overlay, found: &mut Fo
 }
 
 /// An Application of just the patch's annotations, placed at its image list.
-fn application_in(context: &Context<'_>, patch: &Node) -> Option<Node> {
+fn application_in(overlay: &Overlay, patch: &Node) -> Option<Node> {
     let body = match patch.get("patch") {
         Some(inline) => inline.embedded(),
         None => {
             let written = patch.text_at("path").or(patch.text())?;
-            context.documents(&paths::join(paths::parent(&patch.at.file), written)?)
+            overlay
+                .tree
+                .documents(&paths::join(paths::parent(&patch.at.file), written)?)
+                .ok()?
         }
     };
     let merged = body.iter().flat_map(Node::all_fields).cloned();

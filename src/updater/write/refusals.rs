@@ -1,10 +1,11 @@
 //! The write-back settings that the controller refuses, whatever the files hold.
 
-use crate::model::{Basis, SourceType, Subscription, WriteFailure};
+use super::site::branch_giver;
+use crate::model::{Basis, SourceType, Subscription, Target, WriteFailure};
 use crate::render::kustomize::KUSTOMIZATION_FILES;
 use crate::text::paths;
 
-pub fn failure(subscription: &Subscription) -> Option<WriteFailure> {
+pub fn refusal(subscription: &Subscription) -> Option<WriteFailure> {
     let (back, keys, behaviour) = (
         &subscription.write.back,
         &subscription.write.keys,
@@ -16,16 +17,17 @@ pub fn failure(subscription: &Subscription) -> Option<WriteFailure> {
     if !back.is_git() {
         return None;
     }
-    let target = back.target().unwrap_or("");
+
     let colons = back
         .branch()
         .map_or(0, |branch| branch.matches(':').count());
-    let has_keys = keys.helm_spec.is_some() || keys.helm_name.is_some() && keys.helm_tag.is_some();
-    let needs_keys = target.starts_with("helmvalues")
+    let needs_keys = matches!(back.target(), Target::HelmValues { .. })
         && !behaviour.has_default_values_keys
         && !behaviour.writes_overrides_as_values;
-    let names_kustomization =
-        KUSTOMIZATION_FILES.contains(&paths::name(target)) && !target.starts_with("kustomization:");
+    let names_kustomization = matches!(back.target(), Target::File(file) if KUSTOMIZATION_FILES.contains(&paths::name(file)));
+    let is_above_root =
+        subscription.destination.is_none() && subscription.written_source().is_some();
+
     let faults = [
         (
             colons > 1 || colons == 1 && back.pull_request.is_some(),
@@ -42,9 +44,12 @@ pub fn failure(subscription: &Subscription) -> Option<WriteFailure> {
             WriteFailure::BareKustomization,
         ),
         (
-            needs_keys && !has_keys && subscription.source_type != Some(SourceType::Kustomize),
-            WriteFailure::NoKeys,
+            needs_keys
+                && !keys.suffice_for_values()
+                && subscription.source_type != Some(SourceType::Kustomize),
+            WriteFailure::NoKeys(subscription.short_name()),
         ),
+        (is_above_root, WriteFailure::AboveRoot),
     ];
     let in_settings = faults
         .into_iter()
@@ -79,15 +84,11 @@ fn credentials(subscription: &Subscription) -> Option<WriteFailure> {
 
 fn source(subscription: &Subscription) -> Option<WriteFailure> {
     let (application, back) = (&subscription.application, &subscription.write.back);
-    let source = application.written_source(subscription.source_type)?;
+    let source = subscription.written_source()?;
     if source.is_packaged() && back.repository().is_none() {
         return Some(WriteFailure::ChartRepository);
     }
-    let giver = application
-        .sources
-        .iter()
-        .find(|other| back.repository() == Some(other.url()))
-        .unwrap_or(source);
+    let giver = branch_giver(application, back, source);
     let revision = giver.revision();
     let is_commit = revision.len() == 40 && revision.bytes().all(|byte| byte.is_ascii_hexdigit());
     let is_no_branch = giver.is_packaged()

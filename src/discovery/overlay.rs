@@ -1,63 +1,75 @@
 //! An overlay's manifests: as built, or else as far as its files state them.
 
 use super::patched;
-use crate::discovery::found::{Found, shared_paths};
-use crate::discovery::scan::File;
-use crate::discovery::standalone;
-use crate::discovery::survey::Survey;
-use crate::model::manifest::{Kind, objects};
+use super::reading::{Reading, shared_paths};
+use super::scan::File;
+use super::scan::Survey;
+use super::standalone;
+use crate::model::manifest::Kind;
 use crate::model::{Gap, PassedOver, Provenance, RenderFailure, Unresolved};
-use crate::render::kustomize::{self, Layer, Overlay, is_url};
+use crate::render::kustomize::{self, Kustomization, Overlay, is_url};
 use crate::render::trace::Tracer;
 use crate::text::yaml::Node;
 use crate::text::{Located, Location, paths};
 use crate::updater::markers;
 
-/// Above that of any resource, and falling with a layer's depth.
+/// Above that of any resource, and falling with a kustomization's depth.
 const OUTERMOST_PRECEDENCE: usize = 100;
 /// Their install manifests hold no Application and no settings.
 const UPSTREAM_PROJECTS: [&str; 2] = ["argoproj/argo-cd", "argoproj-labs/argocd-image-updater"];
 
-pub fn read(survey: &Survey<'_>, overlay: &Overlay) -> Found {
-    let mut found = Found::default();
-    let failure = read_manifests(survey, overlay, &mut found).err();
-    found.consumed.extend(shared_paths(overlay.changers()));
-    found.leftovers.extend(
+pub fn is_wanted(survey: &Survey<'_>, overlay: &Overlay) -> bool {
+    let mut files = overlay.files().filter_map(|path| survey.files.get(path));
+    has_settings_in_options(overlay)
+        || files.any(|file| {
+            file.settings_at.is_some() || file.objects().any(|object| Kind::of(object).is_some())
+        })
+}
+
+pub fn read(survey: &Survey<'_>, overlay: &Overlay) -> Reading {
+    let mut reading = Reading::default();
+    if !is_wanted(survey, overlay) {
+        return reading;
+    }
+    let failure = read_manifests(survey, overlay, &mut reading).err();
+    reading
+        .accounted_for
+        .extend(shared_paths(overlay.changers()));
+    reading.leftovers.extend(
         overlay
-            .layers
-            .iter()
-            .filter_map(|layer| layer.node.get("helmCharts"))
+            .nodes()
+            .filter_map(|node| node.get("helmCharts"))
             .cloned(),
     );
-    found.leftovers.extend(
+    reading.leftovers.extend(
         overlay
-            .layers
+            .kustomizations
             .iter()
-            .flat_map(|layer| generated_data(survey, layer)),
+            .flat_map(|kustomization| generated_data(survey, kustomization)),
     );
 
     let all_matter =
-        failure.is_some() || changes_settings(survey, overlay) && !found.has_settings();
+        failure.is_some() || changes_settings(survey, overlay) && !reading.has_settings();
     for upstream in overlay
         .remote
         .iter()
         .filter(|remote| is_upstream(&remote.value) && !all_matter && !survey.context.allows_remote)
     {
-        found.pass_over(&upstream.value, PassedOver::UpstreamBase);
+        reading.pass_over(&upstream.value, PassedOver::UpstreamBase);
     }
     if let Some(unresolved) = unresolved(survey, overlay, failure, all_matter) {
-        patched::read_annotations(survey.context, overlay, &mut found);
+        patched::read_annotations(overlay, &mut reading);
         if has_settings_in_options(overlay)
             || overlay
                 .files()
                 .any(|path| survey.files.settings_at(path).is_some())
         {
-            found
+            reading
                 .unresolved
                 .push(unresolved.with_inputs(shared_paths(overlay.files())));
         }
     }
-    found
+    reading
 }
 
 fn changes_settings(survey: &Survey<'_>, overlay: &Overlay) -> bool {
@@ -79,7 +91,7 @@ fn has_settings_in_options(overlay: &Overlay) -> bool {
 fn read_manifests(
     survey: &Survey<'_>,
     overlay: &Overlay,
-    found: &mut Found,
+    reading: &mut Reading,
 ) -> Result<(), RenderFailure> {
     let mut provenance = Provenance {
         is_rendered: overlay.transforms(),
@@ -90,18 +102,25 @@ fn read_manifests(
         overlay
             .options
             .iter()
+            .filter(|options| *options.at.file != *overlay.path)
             .map(|options| options.at.file.clone()),
     );
     let must_build =
         overlay.transforms() || survey.context.allows_remote && !overlay.remote.is_empty();
-    let built = must_build
-        .then(|| kustomize::build(survey.context, overlay))
+    let build = || {
+        survey
+            .context
+            .renders
+            .of(&kustomize::job_for_manifests(survey.context, overlay)?)
+    };
+    let built = (must_build || overlay.failure.is_some())
+        .then(build)
         .transpose();
-    if let Ok(Some(documents)) = &built {
+    if let Ok(Some(objects)) = &built {
         let tracer = tracer(survey, overlay);
-        for mut object in our_objects(documents).cloned() {
+        for (mut object, _) in objects.manifests.iter().cloned() {
             tracer.trace(&mut object, &Location::line_of(&overlay.path, 1));
-            found.add(&object, &provenance);
+            reading.add(&object, &provenance);
         }
         return Ok(());
     }
@@ -111,16 +130,9 @@ fn read_manifests(
         .iter()
         .filter_map(|path| survey.files.get(path))
     {
-        standalone::read_manifests(file, &provenance, found);
+        standalone::read_manifests(file, &provenance, reading);
     }
     built.map(drop)
-}
-
-fn our_objects(documents: &[Node]) -> impl Iterator<Item = &Node> {
-    documents
-        .iter()
-        .flat_map(objects)
-        .filter(|object| Kind::of(object).is_some())
 }
 
 fn tracer(survey: &Survey<'_>, overlay: &Overlay) -> Tracer {
@@ -128,12 +140,13 @@ fn tracer(survey: &Survey<'_>, overlay: &Overlay) -> Tracer {
     if let Some(options) = &overlay.options {
         tracer.learn(options, OUTERMOST_PRECEDENCE + 1);
     }
-    for layer in &overlay.layers {
-        for document in layer
+    for kustomization in &overlay.kustomizations {
+        // A generator's data need not be YAML.
+        for document in kustomization
             .files()
-            .flat_map(|path| survey.context.documents(path))
+            .flat_map(|path| overlay.tree.documents(path).unwrap_or_default())
         {
-            tracer.learn(&document, OUTERMOST_PRECEDENCE - layer.depth);
+            tracer.learn(&document, OUTERMOST_PRECEDENCE - kustomization.depth);
         }
     }
     for file in overlay
@@ -141,7 +154,7 @@ fn tracer(survey: &Survey<'_>, overlay: &Overlay) -> Tracer {
         .iter()
         .filter_map(|path| survey.files.get(path))
     {
-        for object in our_objects(file.documents()) {
+        for object in file.objects().filter(|object| Kind::of(object).is_some()) {
             tracer.learn(object, 0);
         }
     }
@@ -149,12 +162,15 @@ fn tracer(survey: &Survey<'_>, overlay: &Overlay) -> Tracer {
 }
 
 /// Files that end up inside a ConfigMap, such as a chart's values.
-fn generated_data(survey: &Survey<'_>, layer: &Layer) -> Vec<Node> {
-    let generators = layer.node.items_at("configMapGenerator").iter();
+fn generated_data(survey: &Survey<'_>, kustomization: &Kustomization) -> Vec<Node> {
+    let generators = kustomization.node.items_at("configMapGenerator").iter();
     let files = generators
         .flat_map(|generator| generator.texts_at("files"))
         .filter_map(|written| {
-            let path = paths::join(paths::parent(&layer.path), written.rsplit('=').next()?)?;
+            let path = paths::join(
+                paths::parent(&kustomization.path),
+                written.rsplit('=').next()?,
+            )?;
             survey.files.get(&path)
         });
     files.flat_map(File::documents).cloned().collect()

@@ -1,0 +1,96 @@
+//! Why a write changes nothing, as far as the settings and the layers show. None of it needs a render.
+
+use crate::model::{FileFormat, NoEffectCause, Outcome, Source, Subscription, UnknownCause};
+use crate::render::layers::{Layer, LayerBody};
+use crate::render::options::is_override_file;
+use crate::render::{Context, Deployment};
+use crate::repo::repository_name;
+use crate::text::{Location, Partial};
+use crate::updater::current::Tracked;
+
+/// Whether the write goes to a repository and branch that the Application reads.
+pub fn elsewhere(context: &Context<'_>, subscription: &Subscription) -> Option<Outcome> {
+    let to = subscription.destination.as_ref()?;
+    let (identity, application) = (context.identity, &subscription.application);
+    let is_ours = |url: &str| identity.has_remote() && identity.is_url(url);
+    let git_sources = || {
+        application
+            .sources
+            .iter()
+            .filter(|source| !source.is_packaged())
+    };
+    let in_repository = |source: &&Source| {
+        repository_name(source.url()) == to.repository || is_ours(source.url()) && is_ours(&to.url)
+    };
+    if !git_sources().all(|source| {
+        Partial::from_template(&format!("{}{}", source.url(), source.revision())).is_known()
+    }) {
+        return Some(Outcome::Unknown(UnknownCause::Templated));
+    }
+    let read: Vec<&str> = git_sources()
+        .filter(in_repository)
+        .map(|source| source.revision().trim_start_matches("refs/heads/"))
+        .collect();
+    let Some(first) = read.first() else {
+        let idle = match git_sources().next() {
+            Some(source) => NoEffectCause::OtherRepository(source.url().to_owned()),
+            None => NoEffectCause::NoFolderForOverrides,
+        };
+        return Some(Outcome::NoEffect(idle));
+    };
+    let is_default = |branch: &str| ["", "HEAD"].contains(&branch);
+    let may_be_default = |branch: &str| is_default(branch) || identity.is_revision(branch);
+    let is_written =
+        |branch: &&str| *branch == to.branch || is_default(branch) && may_be_default(&to.branch);
+    Some(match read.iter().any(is_written) {
+        true => return None,
+        false if is_default(first) && !is_ours(&to.url) => {
+            Outcome::Unknown(UnknownCause::DefaultBranch(to.branch.clone()))
+        }
+        false if is_default(&to.branch) => return None,
+        false => Outcome::NoEffect(NoEffectCause::OtherBranch((*first).to_owned())),
+    })
+}
+
+pub fn in_layers(subscription: &Subscription, deployment: &Deployment) -> Option<NoEffectCause> {
+    let is_packaged = subscription.written_source()?.is_packaged();
+    match &subscription.destination {
+        Some(to) if to.format == FileFormat::Override && is_packaged => {
+            Some(NoEffectCause::NoFolderForOverrides)
+        }
+        Some(to) if !deployment.may_read(&to.file) => Some(NoEffectCause::FileNotRead),
+        _ => stronger_setting(
+            subscription,
+            deployment.layers(subscription.source_position),
+        )
+        .map(NoEffectCause::Outranked),
+    }
+}
+
+fn stronger_setting(subscription: &Subscription, layers: &[Layer]) -> Option<Location> {
+    let sets_it = |layer: &Layer| match layer.value(subscription.write.keys.tag_parameter()) {
+        Some(value) => Some(value.at),
+        None => Some(Tracked::from(subscription).entry_in(layer)?.at.clone()),
+    };
+    match &subscription.destination {
+        Some(to) if to.format != FileFormat::Override => {
+            let stronger = layers.iter().position(|layer| *layer.file == *to.file)?;
+            layers[..stronger].iter().find_map(sets_it)
+        }
+        // An override file's list replaces the Application's, whatever the list holds.
+        to => {
+            let is_written = |layer: &&Layer| {
+                to.as_ref().is_some_and(|to| {
+                    *to.file == *layer.file || !to.file.ends_with(".argocd-source.yaml")
+                })
+            };
+            let list = layers
+                .first()
+                .filter(|layer| is_override_file(&layer.file) && !is_written(layer))?;
+            sets_it(list).or_else(|| match &list.body {
+                LayerBody::Parameters(parameters) => Some(parameters.at.clone()),
+                _ => Some(list.image_entries().first()?.at.clone()),
+            })
+        }
+    }
+}

@@ -18,6 +18,8 @@ inputs:
     default: ${{ github.token }}
   ghcr-token:
     description: A classic token with read:packages, for packages that `token` cannot read
+  source-token:
+    description: A token that reads the contents of private source repositories, to tell which branch holds a commit
   post:
     description: Post a check run (check, on by default) or keep an issue up to date (report, off by default)
 
@@ -185,6 +187,7 @@ runs:
         FOLDER: ${{ steps.download.outputs.folder }}
         GITHUB_TOKEN: ${{ inputs.token }}
         INPUT_GHCR_TOKEN: ${{ inputs.ghcr-token }}
+        INPUT_SOURCE_TOKEN: ${{ inputs.source-token }}
         INPUT_COMMAND: ${{ inputs.command }}
         INPUT_PATHS: ${{ inputs.paths }}
         INPUT_POST: ${{ inputs.post }}

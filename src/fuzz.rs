@@ -156,8 +156,9 @@ pub fn snapshot(input: &str) {
     let Ok(forecaster) = Forecaster::new(Some(Registry::Snapshot(snapshot))) else {
         return;
     };
-    let answers = forecaster.answer(
+    let (answers, _) = forecaster.answer(
         &[Question::new(&subscription)],
+        &[],
         &Siblings::default(),
         &options,
     );

@@ -21,6 +21,7 @@ mod forecast;
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]
 pub mod fuzz;
+mod gate;
 mod github;
 mod go;
 mod model;

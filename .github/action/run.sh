@@ -38,6 +38,7 @@ case $INPUT_COMMAND in
   *) refuse "The command input must be check, status, query or report." ;;
 esac
 [[ -z $INPUT_GHCR_TOKEN ]] || export GHCR_TOKEN=$INPUT_GHCR_TOKEN
+[[ -z ${INPUT_SOURCE_TOKEN:-} ]] || export SOURCE_TOKEN=$INPUT_SOURCE_TOKEN
 # The cache steps take a relative path from the workspace, whatever the working directory.
 [[ $INPUT_CACHE_DIR == /* ]] || INPUT_CACHE_DIR=$GITHUB_WORKSPACE/$INPUT_CACHE_DIR
 

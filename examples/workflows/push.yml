@@ -20,7 +20,10 @@ jobs:
         uses: docker/metadata-action@v5 # zizmor: ignore[unpinned-uses] pin it to the commit that you have reviewed
         with:
           images: ghcr.io/${{ github.repository }}
-          tags: type=sha,prefix={{branch}}-
+          # A git tag has no branch, so it gets the release's own tag.
+          tags: |
+            type=sha,prefix={{branch}}-,enable=${{ github.ref_type == 'branch' }}
+            type=ref,event=tag
       # Fails, and so stops the push, if these tags would reach an Application that forbids their branch.
       - uses: OWNER/would-deploy@v0.1.0
         with:

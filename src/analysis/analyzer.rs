@@ -1,21 +1,30 @@
-//! The path that every command takes: discover, follow the writes, forecast, apply the rules, conclude.
+//! The path that every command takes: discover, follow the writes, ask the registry, work out the exposure,
+//! apply the rules, conclude.
 
 use std::collections::HashMap;
 
 use jiff::Timestamp;
 
-use super::assess::{self, Assessed};
-use super::deliveries::{Deliveries, Follower, Reach};
+use super::assess::{self, Answers, Assessed, Surveyed};
+use super::deliveries::{self, Deliveries, Reach};
+use super::deployed::{self, OurImages};
 use super::pairing::{Pairing, Side};
 use super::query::Query;
+use super::running::{self, Running};
+use super::standards::{self, Opinion, Policies, Standard};
 use super::verdict::{self, Gate};
-use super::{loosening, narrowing, novelty, running, second_opinion, starter, stops};
+use super::{evidence, loosening, merging, novelty, push, starter, stops};
+use crate::config::Config;
 use crate::discovery::{self, Discovery, Revision};
 use crate::forecast::{Forecaster, Options, Question, Siblings};
+use crate::gate::{self, Exposures, Past, Witnesses};
 use crate::model::{
-    Analysis, Cluster, Comparison, Finding, Forecast, Gap, Purpose, SubscriptionId, Verdict,
+    Analysis, Application, BaseFailure, Breaches, Cluster, Comparison, Deployed, Finding, Gap,
+    Purpose, Skip, Subscription, Verdict,
 };
+use crate::repo::Git;
 use crate::rules::{self, Facts};
+use crate::text::FileTexts;
 
 pub struct Analyzer<'a> {
     pub forecaster: &'a Forecaster,
@@ -36,15 +45,25 @@ pub struct Base {
     pub revision: Revision,
     /// Whether the images that the change does not touch are predicted too.
     pub predicts_all: bool,
+    /// Gets the commit of a revision that the clone lacks, where the base itself may be fetched.
+    pub fetch: Option<fn(&Git, &str) -> Option<String>>,
+}
+
+/// Both sides of a change, and the standard that it is held to.
+struct Review<'a> {
+    base: &'a Base,
+    /// Under that standard's configuration.
+    head: &'a Revision,
+    /// The change's own.
+    config: &'a Config,
+    standard: Standard,
 }
 
 impl Analyzer<'_> {
     pub fn run(&self, revision: &Revision) -> Analysis {
-        let (mut discovery, emptiness) = self.discover(revision);
-        let mut deliveries = self.follow(revision, &mut discovery);
-
-        let mut forecasts = self.forecast(&assess::questions(&discovery), &discovery, revision);
-        let mut assessed = Assessed::take(&mut discovery, &mut forecasts, &mut deliveries);
+        let (discovery, emptiness) = self.discover(revision);
+        let policies = standards::policies_of(&revision.config, &discovery);
+        let (mut discovery, mut assessed) = self.assess(revision, self.survey(revision, discovery));
         if self.options.purpose.shows_state() {
             assessed.add_states(self.now);
         }
@@ -53,28 +72,51 @@ impl Analyzer<'_> {
                 .notes
                 .extend(assessed.add_history(revision, period).err());
         }
-        let findings = self.apply_rules(&assessed, &discovery, revision, false);
-        let analysis = self.assemble(discovery, assessed, findings);
-        verdict::conclude(
-            Analysis {
-                emptiness,
-                ..analysis
-            },
-            self.gate,
-        )
+        let breaches = breaches(&assessed, None, &policies, &revision.config);
+        let mut findings =
+            self.apply_rules(&assessed, &discovery, &breaches, &revision.config, None);
+        let pushed = &self.options.pushed;
+        if !pushed.is_empty() && self.options.purpose == Purpose::Check {
+            push::count_only_arrivals(&mut findings, &assessed.tracked, &breaches, pushed);
+        }
+        discovery
+            .notes
+            .extend(push::notes(&assessed.tracked, pushed));
+        let mut analysis = self.assemble(discovery, assessed, findings);
+        analysis.gaps.extend(emptiness);
+        verdict::conclude(analysis, self.gate)
+    }
+
+    /// As `run`, for a change whose base cannot be read. It cannot pass.
+    pub fn run_without_base(&self, revision: &Revision, failure: BaseFailure) -> Analysis {
+        let mut analysis = self.run(revision);
+        analysis.gaps.push(Gap::Base(failure));
+        verdict::conclude(analysis, self.gate)
     }
 
     /// As `run`, but only what the change touches is followed, and only what it brings counts.
     pub fn compare(&self, base: &Base, head: &Revision) -> Analysis {
-        let then = discovery::discover(&base.revision);
-        let (now, emptiness) = self.discover(head);
-        let standards = second_opinion::standards((&base.revision, &then), (head, &now));
-        let mut analysis = self.review(base, then.clone(), head, now);
-        for standard in standards {
-            let mut now = discovery::discover(&standard);
-            second_opinion::keep_policies(&then, &mut now);
-            let opinion = self.review(base, then.clone(), &standard, now);
-            second_opinion::merge(&mut analysis, opinion, &then, self.gate);
+        let then = discovery::discover(&standards::base_as_seen_by(head, &base.revision));
+        let (mut now, mut emptiness) = self.discover(head);
+        if fetch_turned_revisions(base, head, &then, &now) {
+            (now, emptiness) = self.discover(head);
+        }
+        let others = standards::head_as_seen_by((&base.revision, &then), (head, &now));
+        let own = Review {
+            base,
+            head,
+            config: &head.config,
+            standard: Standard::Own,
+        };
+        let mut analysis = self.review(&own, then.clone(), now).analysis;
+        for head in &others {
+            let review = Review {
+                head,
+                standard: Standard::Base,
+                ..own
+            };
+            let opinion = self.review(&review, then.clone(), discovery::discover(head));
+            standards::merge(&mut analysis, &opinion, &base.revision.config, self.gate);
         }
         // Finding nothing counts against a change only if there was something before.
         if analysis
@@ -84,95 +126,198 @@ impl Analyzer<'_> {
         {
             analysis.notes.extend(emptiness);
         } else {
-            analysis.emptiness = emptiness;
+            analysis.gaps.extend(emptiness);
         }
         verdict::conclude(analysis, self.gate)
     }
 
+    /// Follows everything, unless a push is asked about: then only what tracks its packages.
+    fn survey(&self, revision: &Revision, mut discovery: Discovery) -> Surveyed {
+        // First, since an image that the cluster shows is live whatever a render says.
+        let running = self
+            .cluster
+            .map(|cluster| running::apply(cluster, &mut discovery, true))
+            .unwrap_or_default();
+        let deliveries = deliveries::follow(revision, &mut discovery, &|subscription| {
+            self.is_asked_about(subscription)
+        });
+        let ours = OurImages::of(discovery.all_subscriptions(), &revision.identity);
+        let wants_all = self.query.is_none() && !self.is_about_push();
+        let mut builds = deployed::find(revision, &discovery, &ours, &|_| wants_all);
+        if let Some(cluster) = self.cluster {
+            running::add_builds(cluster, &discovery, &running, &mut builds, true);
+        }
+        discovery.load_texts(&revision.tree, &builds);
+        let with_mark = |deployed: Deployed| {
+            let is_asked = !self.is_about_push() && assess::needs_lookup(&deployed);
+            (deployed, is_asked)
+        };
+        Surveyed {
+            discovery,
+            deliveries,
+            running,
+            builds: builds.into_iter().map(with_mark).collect(),
+        }
+    }
+
+    fn is_about_push(&self) -> bool {
+        self.options.purpose == Purpose::Check && !self.options.pushed.is_empty()
+    }
+
+    fn is_asked_about(&self, subscription: &Subscription) -> bool {
+        !self.is_about_push() || push::is_of_pushed_package(subscription, &self.options.pushed)
+    }
+
+    fn assess(&self, revision: &Revision, surveyed: Surveyed) -> (Discovery, Assessed) {
+        let question = |subscription| match self.is_asked_about(subscription) {
+            true => Question::new(subscription),
+            false => Question {
+                skip: Some(Skip::NotPushed),
+                ..Question::new(subscription)
+            },
+        };
+        let questions: Vec<_> = surveyed
+            .discovery
+            .subscriptions
+            .iter()
+            .map(question)
+            .collect();
+        let mut answers = self.ask(&questions, &[&surveyed], &revision.config);
+        surveyed.assess(&mut answers, &revision.config.families())
+    }
+
     /// The head against the base, under one configuration.
-    fn review(
-        &self,
-        base: &Base,
-        mut then: Discovery,
-        head: &Revision,
-        mut now: Discovery,
-    ) -> Analysis {
-        now.problems.extend(stops::find(&then, &now, &head.scope));
-        let mut deliveries = self.follow_change(base, &mut then, head, &mut now);
+    fn review(&self, review: &Review<'_>, mut then: Discovery, mut now: Discovery) -> Opinion {
+        let Review { base, head, .. } = *review;
+        let reach = Reach::of((&base.revision, &then), (head, &now));
+        let ours = OurImages::of(
+            then.all_subscriptions().chain(now.all_subscriptions()),
+            &head.identity,
+        );
+        let is_followed = |subscription: &Subscription| {
+            base.predicts_all || reach.subscriptions.contains(&subscription.id)
+        };
+        let deliveries = [
+            deliveries::follow(&base.revision, &mut then, &is_followed),
+            deliveries::follow(head, &mut now, &is_followed),
+        ];
+        let pairing = pair(&then, &now, &deliveries);
+
+        let (broken_sources, lost_renders) =
+            evidence::of_renders([&then, &now], &pairing, &reach, &ours);
+        let problems = [
+            stops::find(&then, &now, &head.scope),
+            stops::orphaned_overrides(&then, (head, &now), &pairing),
+            broken_sources,
+        ];
+        now.problems.extend(problems.concat());
+        let removed = pairing.removed_names(&then, &now, &head.scope);
+        let known = pairing
+            .application_pairs(&then, &now)
+            .into_iter()
+            .map(|(_, new)| new.name.to_string())
+            .collect();
+        let read_before = then
+            .subscriptions
+            .iter()
+            .flat_map(Subscription::files)
+            .map(str::to_owned)
+            .collect();
+        let policies = standards::policies(
+            review.standard,
+            [&base.revision.config, review.config],
+            [&then, &now],
+            &pairing,
+        );
+
+        let is_rendered = |application: &Application| {
+            base.predicts_all || reach.applications.contains(&application.id)
+        };
+        let builds = [
+            deployed::find(&base.revision, &then, &ours, &is_rendered),
+            deployed::find(head, &now, &ours, &is_rendered),
+        ];
+        let [before, after] =
+            self.survey_change(review, [then, now], deliveries, builds, &pairing, &policies);
+        let questions = assess::paired_questions(
+            &before.discovery,
+            &after.discovery,
+            &pairing,
+            base.predicts_all,
+        );
+        let mut answers = self.ask(&questions, &[&before, &after], &head.config);
+        let families = head.config.families();
+        let (then, past) = before.assess(&mut answers, &families);
+        let (mut now, assessed) = after.assess(&mut answers, &families);
+        let assessed = assessed.with_past(&past, &pairing);
         novelty::mark_old_inputs(&mut now, &then);
 
-        let pairing = Pairing::new(Side::of(&then), Side::of(&now));
-        let removed = pairing.removed_names(&then, &now, &head.scope);
-        let questions = assess::paired_questions(&then, &now, &pairing, base.predicts_all);
-        let mut forecasts = self.forecast(&questions, &now, head);
-
-        let before = Assessed::take(&mut then, &mut forecasts, &mut deliveries);
-        let old_findings = self.apply_rules(&before, &then, &base.revision, false);
-        let assessed =
-            Assessed::take(&mut now, &mut forecasts, &mut deliveries).with_past(before, &pairing);
-        let mut findings = self.apply_rules(&assessed, &now, head, true);
+        let breaches = breaches(&assessed, Some((&past, &pairing)), &policies, &head.config);
+        let mut findings =
+            self.apply_rules(&assessed, &now, &breaches, &head.config, Some(&then.texts));
+        let old_findings = self.apply_rules(&past, &then, &Breaches::default(), &head.config, None);
         novelty::mark_old_findings(&mut findings, &old_findings, &pairing);
-        novelty::mark_old_deliveries(&mut findings, &assessed.tracked);
-        narrowing::excuse(&mut findings, &old_findings, &assessed.tracked, self.gate);
+        novelty::excuse(&mut findings, &assessed.tracked, self.gate);
 
-        let loosenings = loosening::find(
-            &base.revision.config,
-            &head.config,
-            &assessed.tracked,
-            &findings,
-        );
-        let comparison = Some(Comparison {
+        let comparison = Comparison {
             commit: base.commit.clone(),
-            loosenings,
+            changes: merging::changes(&assessed.tracked, &assessed.builds, &base.revision.config),
+            loosenings: loosening::find(
+                &base.revision.config,
+                &head.config,
+                &assessed.tracked,
+                &findings,
+            ),
             removed,
-        });
-        Analysis {
-            comparison,
-            ..self.assemble(now, assessed, findings)
+        };
+        let mut analysis = self.assemble(now, assessed, findings);
+        analysis.gaps.extend(lost_renders);
+        Opinion {
+            analysis: Analysis {
+                comparison: Some(comparison),
+                ..analysis
+            },
+            known,
+            read_before,
         }
     }
 
-    fn follow(&self, revision: &Revision, discovery: &mut Discovery) -> Deliveries {
-        let follower = Follower::survey(revision, discovery);
-        if self.query.is_none() {
-            discovery.promoted = follower.promoted(discovery, &|_| true);
-        }
-        // First, since an image that the cluster shows is live whatever a render says.
-        if let Some(cluster) = self.cluster {
-            running::apply(cluster, discovery, true);
-        }
-        let deliveries = follower.follow(discovery, &|_| true);
-        discovery.load_texts(&revision.tree);
-        deliveries
-    }
-
-    /// Renders only what the change reaches, on both sides.
-    fn follow_change(
+    /// Gives both sides the standard's policies, and the head what the cluster shows.
+    fn survey_change(
         &self,
-        base: &Base,
-        then: &mut Discovery,
-        head: &Revision,
-        now: &mut Discovery,
-    ) -> Deliveries {
-        let followers = [
-            Follower::survey(&base.revision, then),
-            Follower::survey(head, now),
-        ];
-        let reach = Reach::of((&followers[0], then), (&followers[1], now));
-        let mut deliveries = Deliveries::new();
-        for (follower, discovery) in followers.iter().zip([&mut *then, &mut *now]) {
-            deliveries.extend(follower.follow(discovery, &|one| {
-                base.predicts_all || reach.subscriptions.contains(&one.id)
-            }));
-            discovery.promoted =
-                follower.promoted(discovery, &|one| reach.applications.contains(&one.name));
-        }
+        review: &Review<'_>,
+        [mut then, mut now]: [Discovery; 2],
+        [old_deliveries, deliveries]: [Deliveries; 2],
+        [old_builds, mut builds]: [Vec<Deployed>; 2],
+        pairing: &Pairing,
+        policies: &Policies,
+    ) -> [Surveyed; 2] {
+        let running = self
+            .cluster
+            .map(|cluster| running::apply(cluster, &mut now, false))
+            .unwrap_or_default();
         if let Some(cluster) = self.cluster {
-            running::apply(cluster, now, false);
+            running::add_builds(cluster, &now, &running, &mut builds, false);
         }
-        then.load_texts(&base.revision.tree);
-        now.load_texts(&head.tree);
-        deliveries
+        then.load_texts(&review.base.revision.tree, &old_builds);
+        now.load_texts(&review.head.tree, &builds);
+        let [old_builds, builds] =
+            assess::paired_builds(old_builds, builds, pairing, review.base.predicts_all);
+        let sides = [
+            Surveyed {
+                discovery: then,
+                deliveries: old_deliveries,
+                running: Running::new(),
+                builds: old_builds,
+            },
+            Surveyed {
+                discovery: now,
+                deliveries,
+                running,
+                builds,
+            },
+        ];
+        sides.map(|side| side.under(policies))
     }
 
     /// With the reason why there is nothing to look at, if that is so.
@@ -185,36 +330,49 @@ impl Analyzer<'_> {
         (discovery, emptiness)
     }
 
-    fn forecast(
-        &self,
-        questions: &[Question<'_>],
-        discovery: &Discovery,
-        revision: &Revision,
-    ) -> HashMap<SubscriptionId, Forecast> {
+    /// The last of `sides` is the head.
+    fn ask(&self, questions: &[Question<'_>], sides: &[&Surveyed], config: &Config) -> Answers {
         let options = Options {
-            families: revision.config.families(),
+            families: config.families(),
             ..self.options.clone()
         };
-        let siblings = Siblings::new(discovery.all_subscriptions());
-        self.forecaster.answer(questions, &siblings, &options)
+        let siblings = Siblings::new(
+            sides
+                .last()
+                .into_iter()
+                .flat_map(|head| head.discovery.all_subscriptions()),
+        );
+        let builds: Vec<&Deployed> = sides
+            .iter()
+            .flat_map(|side| side.builds_to_look_up())
+            .collect();
+        let (forecasts, lookups) = self
+            .forecaster
+            .answer(questions, &builds, &siblings, &options);
+        Answers {
+            forecasts,
+            lookups: lookups.into_iter(),
+        }
     }
 
     fn apply_rules(
         &self,
         assessed: &Assessed,
         discovery: &Discovery,
-        revision: &Revision,
-        has_base: bool,
+        breaches: &Breaches,
+        config: &Config,
+        base_texts: Option<&FileTexts>,
     ) -> Vec<Finding> {
         rules::evaluate(&Facts {
-            has_base,
             assessments: &assessed.tracked,
-            promoted: &assessed.promoted,
+            builds: &assessed.builds,
+            breaches,
+            base_texts,
             problems: &discovery.problems,
             saved_tags: &discovery.saved_tags,
             texts: &discovery.texts,
-            levels: revision.config.levels(),
-            families: &revision.config.families(),
+            levels: config.levels(),
+            families: &config.families(),
             now: self.options.now,
         })
     }
@@ -229,6 +387,7 @@ impl Analyzer<'_> {
         let (silenced, findings) = findings
             .into_iter()
             .partition(|finding| finding.silenced.is_some());
+        let (gaps, note) = evidence::of_lookups(&assessed);
         Analysis {
             purpose: self.options.purpose,
             wants_details: self.wants_details,
@@ -237,18 +396,98 @@ impl Analyzer<'_> {
                 .flatten(),
             now: self.now,
             asked_tag: self.options.asked_tag.clone(),
-            notes: [discovery.notes, assessed.notes(&self.options.pushed)].concat(),
+            notes: discovery.notes.into_iter().chain(note).collect(),
             assessments: assessed.tracked,
+            pinned: assessed
+                .builds
+                .into_iter()
+                .filter(|build| build.deployed.is_pinned())
+                .collect(),
             neighbours: discovery.neighbours,
             saved_tags: discovery.saved_tags,
             findings,
             silenced,
             unresolved: discovery.unresolved,
-            emptiness: None,
-
+            gaps,
             comparison: None,
             texts: discovery.texts,
             verdict: Verdict::Incomplete,
         }
     }
+}
+
+/// Whether any was fetched, so that the head must be read again.
+fn fetch_turned_revisions(base: &Base, head: &Revision, then: &Discovery, now: &Discovery) -> bool {
+    let (Some(fetch), Some(git)) = (base.fetch, head.checkouts.git()) else {
+        return false;
+    };
+    let turned = evidence::turned_revisions(then, now);
+    let fetched: Vec<_> = turned
+        .iter()
+        .filter_map(|name| Some((name, fetch(git, name)?)))
+        .collect();
+    fetched
+        .iter()
+        .for_each(|(name, commit)| head.checkouts.learn(name, commit));
+    !fetched.is_empty()
+}
+
+/// A subscription whose write now gets further has changed, whatever its settings say.
+fn pair(then: &Discovery, now: &Discovery, [before, after]: &[Deliveries; 2]) -> Pairing {
+    let mut pairing = Pairing::new(Side::of(then), Side::of(now));
+    for (id, new) in after {
+        let old = pairing.counterpart(*id).and_then(|id| before.get(&id));
+        if old.is_some_and(|old| {
+            old.outcome.is_broken() && !new.outcome.is_broken()
+                || old.bystanders.len() < new.bystanders.len()
+        }) {
+            pairing.mark_changed(*id);
+        }
+    }
+    pairing
+}
+
+/// Works out the exposure of each side by the same function, and holds the head's against the base's.
+fn breaches(
+    assessed: &Assessed,
+    past: Option<(&Assessed, &Pairing)>,
+    policies: &Policies,
+    config: &Config,
+) -> Breaches {
+    if past.is_none() && policies.is_empty() {
+        return Breaches::default();
+    }
+    let families = config.families();
+    let earlier = past.map_or(&[][..], |(past, _)| &past.tracked);
+    let mut witnesses = Witnesses::new(assessed.tracked.iter().chain(earlier), &families);
+    let successors: HashMap<_, _> = assessed
+        .tracked
+        .iter()
+        .filter_map(|after| Some((after.before.as_ref()?.subscription.id, &after.subscription)))
+        .collect();
+    let now = Exposures::of(
+        &assessed.tracked,
+        &assessed.builds,
+        &mut witnesses,
+        |after| Some(&after.before.as_ref()?.subscription),
+        &families,
+    );
+    let Some((past, pairing)) = past else {
+        return gate::breaches(&now, None, policies);
+    };
+    let then = Exposures::of(
+        &past.tracked,
+        &past.builds,
+        &mut witnesses,
+        |before| successors.get(&before.subscription.id).copied(),
+        &families,
+    );
+    gate::breaches(
+        &now,
+        Some(&Past {
+            exposures: &then,
+            counterparts: &pairing.applications,
+        }),
+        policies,
+    )
 }

@@ -20,7 +20,7 @@ pub fn find(
     found.extend(added(base, head, families).map(Loosening::NewFamily));
     for finding in findings
         .iter()
-        .filter(|finding| finding.is_new && finding.silenced.is_some())
+        .filter(|finding| finding.is_new() && finding.silenced.is_some())
     {
         found.push(Loosening::Silenced {
             at: finding.at.clone(),

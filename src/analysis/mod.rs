@@ -3,14 +3,18 @@
 mod analyzer;
 mod assess;
 mod deliveries;
+mod deployed;
+mod evidence;
 mod loosening;
-mod narrowing;
+mod merging;
 mod novelty;
 mod pairing;
+mod push;
 mod query;
 mod running;
-mod second_opinion;
+mod standards;
 mod starter;
+mod state;
 mod stops;
 mod verdict;
 

@@ -2,12 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::pairing::Pairing;
-use crate::discovery::Discovery;
-use crate::model::Topic;
-use crate::model::{Assessment, Finding, Level, SubscriptionId};
+use itertools::Itertools;
 
-/// What could not be read is old, and a saved tag is left alone, only if its files are unchanged.
+use super::pairing::Pairing;
+use super::verdict::Gate;
+use crate::discovery::Discovery;
+use crate::model::{Assessment, Finding, Level, Novelty, SubscriptionId, Topic};
+
+/// What could not be read is old, and a saved tag is left alone, only if all that it depends on is unchanged.
 pub fn mark_old_inputs(head: &mut Discovery, base: &Discovery) {
     let mut known: Vec<u64> = base
         .unresolved
@@ -36,55 +38,101 @@ pub fn mark_old_inputs(head: &mut Discovery, base: &Discovery) {
     }
 }
 
-/// Marks as old each finding that the base has too, at the same level or a worse one.
+/// For the findings that the gate has not decided: one is old if the base has it too, as bad or worse.
 pub fn mark_old_findings(head: &mut [Finding], base: &[Finding], pairing: &Pairing) {
-    let identity = |finding: &Finding, subscription: Option<SubscriptionId>| {
-        (
-            finding.rule,
-            subscription,
-            finding.application.clone(),
-            finding.detail.clone(),
-            finding.silenced.is_some(),
+    let identity =
+        |finding: &Finding, subscription: Option<SubscriptionId>, application: Option<&str>| {
+            (
+                finding.rule,
+                subscription,
+                application.map(str::to_owned),
+                finding.detail.clone(),
+                finding.silenced.is_some(),
+            )
+        };
+    let mut known = base.iter().into_group_map_by(|finding| {
+        identity(
+            finding,
+            finding.subscription,
+            finding.application.as_deref(),
         )
-    };
-    let mut known: HashMap<_, Vec<Level>> = HashMap::new();
-    for finding in base {
-        known
-            .entry(identity(finding, finding.subscription))
-            .or_default()
-            .push(finding.level);
-    }
-    for finding in head {
+    });
+    for finding in head
+        .iter_mut()
+        .filter(|finding| finding.novelty == Novelty::New)
+    {
         // A subscription that the base lacks keeps its own id, which nothing there has.
-        let in_base = finding
+        let subscription = finding
             .subscription
             .map(|id| pairing.counterpart(id).unwrap_or(id));
-        let Some(levels) = known.get_mut(&identity(finding, in_base)) else {
+        let application = finding
+            .application
+            .as_deref()
+            .map(|name| pairing.name_in_base(name));
+        let Some(twins) = known.get_mut(&identity(finding, subscription, application)) else {
             continue;
         };
-        if let Some(twin) = levels.iter().position(|level| *level >= finding.level) {
-            levels.swap_remove(twin);
-            finding.is_new = false;
+        if let Some(twin) = twins
+            .iter()
+            .position(|old| old.level >= finding.level && old.extent >= finding.extent)
+        {
+            twins.swap_remove(twin);
+            finding.novelty = Novelty::InBase;
         }
     }
 }
 
-/// A delivery that was broken before is not the change's doing, even if it is now broken in another way.
-pub fn mark_old_deliveries(findings: &mut [Finding], assessments: &[Assessment]) {
-    let was_broken = |one: &&Assessment| {
-        one.before
-            .as_ref()
-            .is_some_and(|before| before.delivery.outcome.is_broken())
-    };
-    let broken: HashSet<_> = assessments
+/// A change is not faulted for a write that was broken already, nor for the ranking of what it leaves when
+/// it only takes candidates away.
+pub fn excuse(findings: &mut [Finding], assessments: &[Assessment], gate: Gate) {
+    let by_id: HashMap<_, _> = assessments
         .iter()
-        .filter(was_broken)
-        .map(|one| Some(one.subscription.id))
+        .map(|assessment| (Some(assessment.subscription.id), assessment))
         .collect();
     for finding in findings
         .iter_mut()
-        .filter(|finding| finding.topic == Topic::Delivery && finding.silenced.is_none())
+        .filter(|finding| finding.novelty == Novelty::New && finding.silenced.is_none())
     {
-        finding.is_new &= !broken.contains(&finding.subscription);
+        let Some((before, after)) = by_id
+            .get(&finding.subscription)
+            .and_then(|after| Some((after.before.as_deref()?, after)))
+        else {
+            continue;
+        };
+        match finding.topic {
+            Topic::Delivery if before.delivery.outcome.is_broken() => {
+                finding.novelty = Novelty::WriteWasBroken
+            }
+            Topic::Ranking if gate.stops(finding) && only_narrows(before, after) == Some(true) => {
+                finding.novelty = Novelty::OnlyNarrows;
+                finding.level = if gate.fail_on == Some(Level::Error) {
+                    Level::Warning
+                } else {
+                    Level::Notice
+                };
+            }
+            _ => {}
+        }
     }
+}
+
+fn only_narrows(before: &Assessment, after: &Assessment) -> Option<bool> {
+    let (old, new) = (&before.subscription, &after.subscription);
+    let [then, now] = [before, after].map(|side| {
+        Some(
+            side.forecast
+                .settled_evidence()?
+                .selection
+                .candidates()
+                .collect::<HashSet<_>>(),
+        )
+    });
+    let (then, now) = (then?, now?);
+    Some(
+        old.image().identity() == new.image().identity()
+            && old.strategy() == new.strategy()
+            && !now.is_empty()
+            && now.len() < then.len()
+            && now.is_subset(&then),
+    )
 }

@@ -1,11 +1,15 @@
-//! Ties what a dump of the cluster shows to the subscriptions.
+//! Ties what a dump of the cluster shows to the subscriptions, and to the builds that are pinned.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 
+use itertools::Itertools;
+
+use super::deployed;
 use crate::discovery::Discovery;
 use crate::model::{
-    Application, ApplicationId, Certainty, Cluster, Current, Image, Pod, Subscription,
+    Application, ApplicationId, Certainty, Cluster, Current, Deployed, Image, Pod, SubscriptionId,
 };
+use crate::text::Location;
 use crate::updater::current::{self, Tracked};
 
 /// An image that was seen.
@@ -21,73 +25,120 @@ enum SeenIn {
     Status,
 }
 
+/// What runs for each subscription.
+pub type Running = HashMap<SubscriptionId, Vec<Current>>;
+
 /// Where `sets_current` is false, as when a change is judged, the repository's own tag stays the current one.
-pub fn apply(cluster: &Cluster, discovery: &mut Discovery, sets_current: bool) {
-    let seen = sightings(cluster, discovery);
-    for subscription in discovery
-        .subscriptions
-        .iter_mut()
-        .chain(&mut discovery.promoted)
-    {
-        let of_name = |name: String| seen.get(&(subscription.application.id, name));
-        let sightings = Tracked::from(&*subscription)
-            .live_names()
+pub fn apply(cluster: &Cluster, discovery: &mut Discovery, sets_current: bool) -> Running {
+    let seen = sightings(cluster, discovery, &[]);
+    let mut running = Running::new();
+    for subscription in &mut discovery.subscriptions {
+        let names = Tracked::from(&*subscription).live_names();
+        let sightings = names
             .into_iter()
             .rev()
-            .find_map(of_name)
-            .map_or(&[][..], Vec::as_slice);
-        let was = |reference: &str, source| {
-            sightings
-                .iter()
-                .any(|one| one.reference == reference && one.source == source)
-        };
-        // An Application's status lists the images of finished Pods too.
-        let runs = |one: &&Sighting<'_>| {
-            one.source == SeenIn::LivePod || !was(one.reference, SeenIn::FinishedPod)
-        };
-        let references: BTreeSet<&str> = sightings
-            .iter()
-            .filter(runs)
-            .map(|one| one.reference)
-            .collect();
-        let currents: Vec<Current> = references
-            .iter()
-            .filter_map(|reference| as_current(reference, subscription))
-            .collect();
-        subscription.running = Some(
-            currents
-                .iter()
-                .filter_map(|current| current.tag.clone())
-                .collect(),
+            .find_map(|name| seen.get(&(subscription.application.id, name)));
+        let builds = builds_in(
+            sightings.map_or(&[], Vec::as_slice),
+            subscription.current.as_ref(),
+            subscription.at(),
         );
-        if let Some(first) = currents.into_iter().next().filter(|_| sets_current) {
-            subscription.current = Some(first);
+        if let Some(first) = builds.first().filter(|_| sets_current) {
+            subscription.current = Some(first.clone());
         }
+        running.insert(subscription.id, builds);
     }
+    running
 }
 
-fn as_current(reference: &str, subscription: &Subscription) -> Option<Current> {
-    let mut current = current::from_reference(reference, subscription.at())
-        .or_else(|| current::from_reference(&format!("{reference}:latest"), subscription.at()))?;
-    if let Some(written) = subscription
-        .current
-        .as_ref()
-        .filter(|written| written.tag == current.tag)
-    {
-        current.at = written.at.clone();
-    }
-    Some(Current {
-        certainty: Certainty::Running,
-        ..current
-    })
+/// Adds the builds that run beside each current tag. Where `sets_current`, what runs replaces what is pinned.
+pub fn add_builds(
+    cluster: &Cluster,
+    discovery: &Discovery,
+    running: &Running,
+    builds: &mut Vec<Deployed>,
+    sets_current: bool,
+) {
+    let seen = sightings(cluster, discovery, builds);
+    let shown = |deployed: &Deployed| {
+        let sightings = seen
+            .get(&(deployed.application.id, deployed.image.identity()))
+            .filter(|_| sets_current && deployed.is_pinned());
+        let running = builds_in(
+            sightings.map_or(&[], Vec::as_slice),
+            Some(&deployed.current),
+            &deployed.application.at,
+        );
+        match running.is_empty() {
+            true => vec![deployed.clone()],
+            false => running
+                .into_iter()
+                .map(|current| Deployed {
+                    current,
+                    ..deployed.clone()
+                })
+                .collect(),
+        }
+    };
+    let beside = discovery.subscriptions.iter().flat_map(|subscription| {
+        let others = running
+            .get(&subscription.id)
+            .into_iter()
+            .flatten()
+            .filter(|other| other.tag.as_deref() != subscription.current_tag());
+        others.map(|current| deployed::of_subscription(subscription, current.clone()))
+    });
+    let all = builds.iter().flat_map(shown).chain(beside);
+    *builds = all
+        .unique_by(|deployed| {
+            (
+                deployed.application.id,
+                deployed.subscription(),
+                deployed.image.identity(),
+                deployed.current.version(),
+            )
+        })
+        .collect();
+}
+
+/// Each is placed on the line that sets it, if that is `written`'s, and otherwise at `elsewhere`.
+fn builds_in(
+    sightings: &[Sighting<'_>],
+    written: Option<&Current>,
+    elsewhere: &Location,
+) -> Vec<Current> {
+    let has_finished = |reference: &str| {
+        sightings
+            .iter()
+            .any(|other| other.reference == reference && other.source == SeenIn::FinishedPod)
+    };
+    // An Application's status lists the images of finished Pods too.
+    let live = sightings
+        .iter()
+        .filter(|sighting| sighting.source == SeenIn::LivePod || !has_finished(sighting.reference));
+    let references: BTreeSet<&str> = live.map(|sighting| sighting.reference).collect();
+    let as_current = |reference: &str| {
+        let current = current::from_reference(reference, elsewhere)
+            .or_else(|| current::from_reference(&format!("{reference}:latest"), elsewhere))?;
+        let at = written
+            .filter(|written| written.tag == current.tag)
+            .map_or(elsewhere, |written| &written.at);
+        Some(Current {
+            certainty: Certainty::Running,
+            at: at.clone(),
+            ..current
+        })
+    };
+    references.into_iter().filter_map(as_current).collect()
 }
 
 /// By Application and image.
 fn sightings<'a>(
     cluster: &'a Cluster,
     discovery: &Discovery,
+    builds: &[Deployed],
 ) -> HashMap<(ApplicationId, String), Vec<Sighting<'a>>> {
-    let owners = Owners::of(cluster, discovery);
+    let owners = Owners::of(cluster, discovery, builds);
     let mut seen: HashMap<_, Vec<Sighting<'a>>> = HashMap::new();
     let mut add = |id, identity: &str, reference: &'a str, source| {
         let known = seen.entry((id, identity.to_owned())).or_default();
@@ -137,20 +188,14 @@ struct Owners<'a> {
 }
 
 impl<'a> Owners<'a> {
-    fn of(cluster: &Cluster, discovery: &'a Discovery) -> Self {
+    fn of(cluster: &Cluster, discovery: &'a Discovery, builds: &'a [Deployed]) -> Self {
         let mut by_name: HashMap<String, Vec<&Application>> = cluster
             .applications
             .iter()
             .map(|live| (live.name.clone(), Vec::new()))
             .collect();
         let mut by_place: HashMap<_, BTreeSet<_>> = HashMap::new();
-        let subscriptions = || discovery.all_subscriptions().chain(&discovery.promoted);
-        let mut counted = HashSet::new();
-        for application in subscriptions()
-            .map(|one| &one.application)
-            .chain(&discovery.applications)
-            .filter(|one| counted.insert(one.id))
-        {
+        for application in discovery.all_applications() {
             let qualified = application
                 .namespace
                 .as_ref()
@@ -159,18 +204,22 @@ impl<'a> Owners<'a> {
                 by_name.entry(name).or_default().push(application);
             }
         }
-        for one in subscriptions() {
-            for (namespace, image) in one
-                .application
-                .destination_namespace()
+        let tracked = discovery.all_subscriptions().flat_map(|subscription| {
+            Tracked::from(subscription)
+                .live_names()
                 .into_iter()
-                .cycle()
-                .zip(Tracked::from(one).live_names())
-            {
+                .map(|image| (&subscription.application, image))
+        });
+        for (application, image) in tracked.chain(
+            builds
+                .iter()
+                .map(|deployed| (&deployed.application, deployed.image.identity())),
+        ) {
+            if let Some(namespace) = application.destination_namespace() {
                 by_place
                     .entry((namespace, image))
                     .or_default()
-                    .insert(one.application.id);
+                    .insert(application.id);
             }
         }
         Self { by_name, by_place }

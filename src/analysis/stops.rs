@@ -1,44 +1,44 @@
-//! Images whose updates a change ends, though their settings remain.
+//! Images whose updates a change ends or undoes, though their settings remain.
 
 use std::collections::HashMap;
 
-use crate::discovery::{Discovery, Scope};
+use itertools::Itertools;
+
+use super::pairing::{Pairing, places_of_sources};
+use crate::discovery::{Discovery, Revision, Scope};
 use crate::model::{
     Application, Basis, Blocker, Controller, ProblemKind, SettingProblem, StopCause, Subscription,
 };
+use crate::render::options::override_files;
 use crate::text::{Located, Location, Partial, paths};
 use crate::updater::{annotations, image_list};
 
 /// One revision, as its installed controllers treat it.
-struct Treatment<'a> {
+struct AsInstalled<'a> {
     discovery: &'a Discovery,
     subscriptions: Vec<&'a Subscription>,
     by_application: HashMap<&'a Partial, Vec<&'a Subscription>>,
     applications: HashMap<&'a Partial, Vec<&'a Application>>,
 }
 
-impl<'a> Treatment<'a> {
+impl<'a> AsInstalled<'a> {
     fn of(discovery: &'a Discovery) -> Self {
         let subscriptions: Vec<&Subscription> = match &discovery.as_installed {
             Some(subscriptions) => subscriptions.iter().collect(),
             None => discovery.all_subscriptions().collect(),
         };
-        let mut by_application: HashMap<_, Vec<_>> = HashMap::new();
-        for one in &subscriptions {
-            by_application
-                .entry(&one.application.name)
-                .or_default()
-                .push(*one);
-        }
-        let mut applications: HashMap<_, Vec<_>> = HashMap::new();
-        for one in &discovery.applications {
-            applications.entry(&one.name).or_default().push(&**one);
-        }
         Self {
             discovery,
+            by_application: subscriptions
+                .iter()
+                .copied()
+                .into_group_map_by(|subscription| &subscription.application.name),
+            applications: discovery
+                .applications
+                .iter()
+                .map(|application| &**application)
+                .into_group_map_by(|application| &application.name),
             subscriptions,
-            by_application,
-            applications,
         }
     }
 
@@ -62,25 +62,19 @@ impl<'a> Treatment<'a> {
                 .max_by_key(|one| paths::closeness(one.main_file(), old.main_file()));
             return nearest.copied();
         }
-        let places = |one: &Application| {
-            one.sources
-                .iter()
-                .map(|source| format!("{} {:?} {:?}", source.url(), source.path(), source.chart()))
-                .collect::<Vec<_>>()
-        };
         let mut added = self
             .discovery
             .applications
             .iter()
             .filter(|one| !base.applications.contains_key(&one.name));
         added
-            .find(|one| places(one) == places(old) || one.at == old.at)
+            .find(|one| places_of_sources(one) == places_of_sources(old) || one.at == old.at)
             .map(|one| &**one)
     }
 }
 
 pub fn find(base: &Discovery, head: &Discovery, scope: &Scope) -> Vec<SettingProblem> {
-    let (base, head) = (Treatment::of(base), Treatment::of(head));
+    let (base, head) = (AsInstalled::of(base), AsInstalled::of(head));
     let was_updated = |one: &&&Subscription| {
         one.blocker().is_none()
             && base.too_old_for(one).is_none()
@@ -88,7 +82,8 @@ pub fn find(base: &Discovery, head: &Discovery, scope: &Scope) -> Vec<SettingPro
     };
     let problem = |old: &&Subscription| {
         let application = head.successor(&old.application, &base)?;
-        let cause = cause(old, application, &head)?;
+        let cause = cause(old, application, &head)
+            .or_else(|| lost_controller(old, application, &base, &head))?;
         let kind = ProblemKind::UpdatesStop {
             image: old.name(),
             cause: cause.value,
@@ -109,7 +104,7 @@ pub fn find(base: &Discovery, head: &Discovery, scope: &Scope) -> Vec<SettingPro
 fn cause(
     old: &Subscription,
     application: &Application,
-    head: &Treatment<'_>,
+    head: &AsInstalled<'_>,
 ) -> Option<Located<StopCause>> {
     let controller = head.controller(application);
     let installed_at = |controller: Option<&Controller>, otherwise: &Location| match controller {
@@ -170,7 +165,7 @@ fn cause(
 fn unmatched(
     old: &Subscription,
     application: &Application,
-    head: &Treatment<'_>,
+    head: &AsInstalled<'_>,
     is_same_image: &dyn Fn(&Subscription) -> bool,
 ) -> Option<Located<StopCause>> {
     let resource = &old.declaration.resource.as_ref()?.name;
@@ -201,4 +196,85 @@ fn unmatched(
         &reference.at
     };
     Some(Located::new(StopCause::Unmatched(resource.clone()), at))
+}
+
+/// The base installs the controller, and the change neither does nor says anything new of it.
+fn lost_controller(
+    old: &Subscription,
+    application: &Application,
+    base: &AsInstalled<'_>,
+    head: &AsInstalled<'_>,
+) -> Option<Located<StopCause>> {
+    let Basis::Detected(at) = &base
+        .discovery
+        .controllers
+        .get(&old.application.id)?
+        .installed
+        .as_ref()?
+        .basis
+    else {
+        return None;
+    };
+    // A script that runs it once installs nothing.
+    (paths::is_yaml(&at.file) || paths::extension(&at.file) == "tf").then_some(())?;
+    head.discovery
+        .controllers
+        .get(&application.id)?
+        .installed
+        .is_none()
+        .then_some(())?;
+    let names_controller = |text: &str| {
+        text.split("argocd-image-updater")
+            .skip(1)
+            .any(|rest| !rest.starts_with(['.', '\\']))
+    };
+    let mut edited = head
+        .discovery
+        .texts
+        .all()
+        .filter(|(file, text)| base.discovery.texts.get(file) != Some(text));
+    (!edited.any(|(_, text)| names_controller(text))).then_some(())?;
+    let new = head
+        .by_application
+        .get(&application.name)?
+        .iter()
+        .find(|new| new.image().identity() == old.image().identity())?;
+    Some(Located::new(
+        StopCause::ControllerRemoved(at.file.to_string()),
+        new.at(),
+    ))
+}
+
+/// The override files that renamed Applications leave behind.
+pub fn orphaned_overrides(
+    then: &Discovery,
+    (head, now): (&Revision, &Discovery),
+    pairing: &Pairing,
+) -> Vec<SettingProblem> {
+    let orphan = |(old, new): (&Application, &Application)| {
+        let deployment = now.deployment(new);
+        deployment
+            .sources
+            .iter()
+            .filter_map(|source| source.material.as_ref())
+            .find_map(|(site, _)| {
+                let [[_, left], [_, expected]] =
+                    [old, new].map(|application| override_files(application, &site.folder));
+                let is_orphaned = site.tree.is_file(&left)
+                    && !site.tree.is_file(&expected)
+                    && head.scope.covers(&new.at.file);
+                is_orphaned.then(|| {
+                    SettingProblem::new(
+                        new,
+                        &new.at,
+                        ProblemKind::OrphanedOverride { left, expected },
+                    )
+                })
+            })
+    };
+    let renamed = pairing
+        .application_pairs(then, now)
+        .into_iter()
+        .filter(|(old, new)| old.instance_name() != new.instance_name());
+    renamed.filter_map(orphan).collect()
 }

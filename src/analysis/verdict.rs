@@ -36,7 +36,7 @@ pub fn conclude(mut analysis: Analysis, gate: Gate) -> Analysis {
     let tally = analysis.tally();
     analysis.verdict = if analysis.new_findings().any(|finding| gate.stops(finding)) {
         Verdict::Failed
-    } else if tally.unknown + tally.unresolved > 0 || analysis.emptiness.is_some() {
+    } else if tally.unknown + tally.unresolved > 0 || !analysis.gaps.is_empty() {
         Verdict::Incomplete
     } else {
         Verdict::Passed

@@ -11,7 +11,7 @@ use crate::analysis::Analyzer;
 use crate::github::check_run::{CheckRun, Unposted};
 use crate::github::event::{self, Repository};
 use crate::github::{Writer, base, head_lines};
-use crate::model::{Analysis, BaseFailure, Gap, Purpose};
+use crate::model::{Analysis, BaseFailure, Purpose};
 use crate::net::variable;
 use crate::output::annotation::{self, Annotation};
 use crate::output::workflow;
@@ -110,12 +110,12 @@ fn analyse(arguments: &Arguments, analyzer: &Analyzer<'_>, workspace: &Workspace
     let commit = base_commit(arguments, workspace).transpose();
     match commit.map(|commit| workspace.base_at(commit?, arguments.all)) {
         None => analyzer.run(&workspace.revision),
-        Some(Ok(base)) => analyzer.compare(&base, &workspace.revision),
-        Some(Err(failure)) => {
-            let mut analysis = analyzer.run(&workspace.revision);
-            analysis.notes.push(Gap::Base(failure));
-            analysis
+        Some(Ok(mut base)) => {
+            // Only an event's base is fetched, so only then is anything else.
+            base.fetch = arguments.base.is_none().then_some(base::obtain_revision);
+            analyzer.compare(&base, &workspace.revision)
         }
+        Some(Err(failure)) => analyzer.run_without_base(&workspace.revision, failure),
     }
 }
 

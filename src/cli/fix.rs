@@ -65,9 +65,9 @@ pub fn run(arguments: &Arguments, shared: &Shared) -> Result<u8> {
 fn write_edits(tree: &mut Tree, is_dry_run: bool) -> Result<Vec<EditedFile>> {
     let mut files = Vec::new();
     for (name, content) in std::mem::take(tree.substitutes_mut()) {
-        let before = tree.text(&name).map_err(|cause| {
-            anyhow!("could not read {}: {}", code(&name), failure::file(&cause))
-        })?;
+        let before = tree
+            .text(&name)
+            .map_err(|cause| anyhow!("could not read {}: {}", code(&name), cause))?;
         if !is_dry_run {
             repo::write_atomically(&tree.on_disk(&name), content.bytes())
                 .with_context(|| format!("could not write {}", code(&name)))?;

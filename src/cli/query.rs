@@ -75,7 +75,7 @@ pub fn run(arguments: &Arguments, shared: &Shared) -> Result<u8> {
     };
     analyzer.options.asked_tag.clone_from(&arguments.tag);
     let analysis = analyzer.run(&workspace.revision);
-    if let Some(cause) = &analysis.emptiness {
+    if let Some(cause) = analysis.gaps.first() {
         bail!(not_found(cause, &analysis));
     }
     terminal::show(&analysis, &[], shared)?;

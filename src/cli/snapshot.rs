@@ -1,3 +1,4 @@
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
@@ -52,7 +53,12 @@ pub fn run(arguments: &Arguments, shared: &Shared) -> Result<u8> {
     };
     let snapshot = Snapshot::new(
         session.now(),
-        record(&session.forecaster, analysis.subscriptions(), words),
+        record(
+            &session.forecaster,
+            analysis.subscriptions(),
+            analysis.pinned.iter().map(|build| &build.deployed),
+            words,
+        ),
     );
     terminal::deliver(
         &escape::json(serde_json::to_string_pretty(&snapshot)? + "\n"),
@@ -96,11 +102,20 @@ pub fn run(arguments: &Arguments, shared: &Shared) -> Result<u8> {
 }
 
 fn gaps(analysis: &Analysis, snapshot: &Snapshot) -> Vec<String> {
-    let mut gaps = Vec::from_iter(analysis.emptiness.as_ref().map(gap::words));
+    let mut gaps = Vec::from_iter(analysis.gaps.iter().map(gap::words));
     for item in &analysis.unresolved {
         gaps.push(format!("{}: {}", code(&item.at), gap::words(&item.gap)));
     }
-    for (name, recorded) in &snapshot.packages {
+    // A package that is only pinned counts for nothing in a plain check either.
+    let tracked: HashSet<String> = analysis
+        .subscriptions()
+        .filter_map(|subscription| Some(subscription.image().package()?.to_string()))
+        .collect();
+    for (name, recorded) in snapshot
+        .packages
+        .iter()
+        .filter(|(name, _)| tracked.contains(*name))
+    {
         gaps.extend(
             recorded
                 .failure

@@ -13,7 +13,7 @@ use crate::config::{self, Config, ConfigFile, Flags};
 use crate::discovery::{Revision, Scope};
 use crate::github::{base, event};
 use crate::model::{BaseFailure, FileFailure};
-use crate::output::failure;
+
 use crate::render::Renders;
 use crate::repo::{self, Checkouts, Git, Identity, Tree};
 use crate::rules;
@@ -67,6 +67,7 @@ impl Workspace {
         let config = Config {
             file: read_config(config_file.as_ref(), &tree, &scope)?,
             flags: flags(shared, &root)?,
+            ..Config::default()
         };
         let identity = identity(git.as_ref());
         let revision = Revision {
@@ -103,7 +104,7 @@ impl Workspace {
         };
         let config = Config {
             file: file.unwrap_or_else(|| head.config.file.clone()),
-            flags: head.config.flags.clone(),
+            ..head.config.clone()
         };
         let revision = Revision {
             identity: self
@@ -120,6 +121,7 @@ impl Workspace {
             commit,
             revision,
             predicts_all,
+            fetch: None,
         })
     }
 }
@@ -164,10 +166,7 @@ fn read_config(named: Option<&FileArgument>, tree: &Tree, scope: &Scope) -> Resu
     match text {
         Ok(text) => ConfigFile::parse(&name, &text, &rules::ids()),
         Err(FileFailure::Missing) => Ok(ConfigFile::default()),
-        Err(cause) => Err(anyhow!(
-            "`{name}` was not read, because {}",
-            failure::file(&cause)
-        )),
+        Err(cause) => Err(anyhow!("`{name}` was not read, because {}", cause)),
     }
 }
 

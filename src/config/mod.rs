@@ -3,7 +3,7 @@
 mod file;
 mod patterns;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 pub use file::{ConfigFile, FILE_NAME};
 
@@ -14,6 +14,8 @@ use crate::model::{Application, CustomFamily, Image, Level, Policy, Release};
 pub struct Config {
     pub file: ConfigFile,
     pub flags: Flags,
+    /// Files that are read although `exclude` covers them, so that both sides of a change see an Application.
+    pub spared: HashSet<String>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -62,6 +64,17 @@ impl Config {
         Policy::new(in_scope.unwrap_or(&self.file.deploy_branches))
     }
 
+    /// The scope that gives the Application its policy, as a test of which others it covers.
+    pub fn policy_scope<'a>(
+        &'a self,
+        application: &'a Application,
+    ) -> Option<impl Fn(&Application) -> bool + 'a> {
+        let scope = self
+            .scopes_of(application)
+            .find(|scope| scope.deploy_branches.is_some())?;
+        Some(|other: &Application| scope.covers(other))
+    }
+
     pub fn flag_hides_scopes(&self) -> bool {
         !self.flags.deploy_branches.is_empty()
             && self
@@ -72,7 +85,7 @@ impl Config {
     }
 
     pub fn is_excluded(&self, path: &str) -> bool {
-        self.file.exclude.covers_path(path)
+        self.file.exclude.covers_path(path) && !self.spared.contains(path)
     }
 
     pub fn is_settings_only<'a>(

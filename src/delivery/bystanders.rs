@@ -19,7 +19,7 @@ use crate::render::Context;
 
 /// What one subscription's write does to one other Application.
 pub struct Reached<'a> {
-    pub application: &'a Application,
+    pub application: &'a Arc<Application>,
     pub workloads: Vec<Workload>,
     /// The made-up tag that stands for the pick in `workloads`.
     pub probe: String,
@@ -101,7 +101,7 @@ fn try_batch<'a>(
     let by_reader: HashMap<ApplicationId, Vec<_>> =
         onlookers.into_group_map_by(|(other, ..)| other.id);
     let changes_in = |watched: Vec<(&'a Arc<Application>, usize, SubscriptionId)>| {
-        let application: &Application = watched[0].0;
+        let application = watched[0].0;
         let before = with_sources(context, discovery, application);
         let after = deploy_with(context, application, &tree, &file).unwrap_or_default();
         let reached = watched.into_iter().filter_map(|(_, number, id)| {

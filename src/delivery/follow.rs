@@ -1,6 +1,7 @@
 //! The deliveries of a revision's subscriptions, one Application at a time.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -271,8 +272,7 @@ fn add_bystanders(
         let mut its_own = tracked.get(&application.id).into_iter().flatten();
         let agrees = its_own.any(|other| other.selection() == subscription.selection());
         delivery.bystanders.push(Bystander {
-            id: application.id,
-            application: application.name.to_string(),
+            application: Arc::clone(application),
             agrees,
         });
         changes.extend(workloads.iter().map(|workload| Workload {

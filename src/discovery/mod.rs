@@ -8,6 +8,7 @@ mod argo_charts;
 mod chart;
 mod controller;
 mod controller_checks;
+mod dependencies;
 pub mod dump;
 mod guesses;
 pub mod history;
@@ -54,7 +55,7 @@ pub fn discover(revision: &Revision) -> Discovery {
     let mut discovery = subscribe::subscribe(&survey, walk::walk(&survey), argo_cd.clone());
     rollback::read(&survey, &mut discovery);
     discovery.narrow_to(&revision.scope);
-    discovery.settle_unresolved(&revision.tree);
+    discovery.settle_unresolved(context);
     discovery.keep_texts(&files);
     discovery
 }

@@ -1,15 +1,19 @@
-use std::collections::{BTreeSet, HashMap, HashSet};
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::collections::{HashMap, HashSet};
+
 use std::sync::Arc;
 
+use itertools::Itertools;
+
+use super::dependencies;
 use super::revision::Scope;
 use super::scan::Files;
 use crate::model::{
-    Application, ApplicationId, Controller, Gap, SavedTag, SettingProblem, Subscription, Unresolved,
+    Application, ApplicationId, Controller, Deployed, Gap, SavedTag, SettingProblem, Subscription,
+    Unresolved,
 };
-use crate::render::{ArgoCd, Deployment};
+use crate::render::{ArgoCd, Context, Deployment};
 use crate::repo::Tree;
-use crate::text::{FileTexts, encoding};
+use crate::text::FileTexts;
 
 /// What one revision of a repository holds.
 #[derive(Debug, Clone, Default)]
@@ -25,8 +29,7 @@ pub struct Discovery {
     pub neighbours: Vec<Subscription>,
     /// What the installed controllers would make of it all, where other versions are stated.
     pub as_installed: Option<Vec<Subscription>>,
-    /// Tracked images that other Applications run, and that people promote by hand.
-    pub promoted: Vec<Subscription>,
+
     pub controllers: HashMap<ApplicationId, Served>,
     pub notes: Vec<Gap>,
     pub problems: Vec<SettingProblem>,
@@ -61,6 +64,18 @@ impl Discovery {
 
     pub fn all_subscriptions(&self) -> impl Iterator<Item = &Subscription> {
         self.subscriptions.iter().chain(&self.neighbours)
+    }
+
+    /// With those that are not in the repository, and that an ImageUpdater names.
+    pub fn all_applications(&self) -> impl Iterator<Item = &Application> {
+        let named = self
+            .all_subscriptions()
+            .map(|subscription| &subscription.application);
+        self.applications
+            .iter()
+            .chain(named)
+            .map(|application| &**application)
+            .unique_by(|application| application.id)
     }
 
     /// Why there is nothing to check, if that is so.
@@ -121,7 +136,7 @@ impl Discovery {
     }
 
     /// Leaves one item for each place, in file order, with a fingerprint of all that it depends on.
-    pub(super) fn settle_unresolved(&mut self, tree: &Tree) {
+    pub(super) fn settle_unresolved(&mut self, context: &Context<'_>) {
         self.unresolved.sort_by(|a, b| a.at.cmp(&b.at));
         self.unresolved.dedup_by(|later, first| {
             let is_repeat = later.at.file == first.at.file && later.at.line == first.at.line;
@@ -131,7 +146,7 @@ impl Discovery {
             is_repeat
         });
         for item in &mut self.unresolved {
-            item.fingerprint = fingerprint(tree, item.inputs.iter().chain([&item.at.file]));
+            item.fingerprint = dependencies::fingerprint(context, item);
         }
     }
 
@@ -142,22 +157,22 @@ impl Discovery {
     }
 
     /// Reads the other files that a finding may point into.
-    pub fn load_texts(&mut self, tree: &Tree) {
-        let in_settings = self
-            .subscriptions
-            .iter()
-            .chain(&self.promoted)
-            .flat_map(|one| {
-                let ignore_tags = one.settings.ignore_tags.as_ref().map(|list| &list.at);
-                [one.at(), one.strategy_at(), one.filter_at()]
-                    .into_iter()
-                    .chain(ignore_tags)
-                    .chain(one.current.as_ref().map(|current| &current.at))
-                    .chain(one.sort_mode.as_ref().map(|mode| &mode.at))
-            });
+    pub fn load_texts(&mut self, tree: &Tree, builds: &[Deployed]) {
+        let in_settings = self.subscriptions.iter().flat_map(|one| {
+            let ignore_tags = one.settings.ignore_tags.as_ref().map(|list| &list.at);
+            [one.at(), one.strategy_at(), one.filter_at()]
+                .into_iter()
+                .chain(ignore_tags)
+                .chain(one.current.as_ref().map(|current| &current.at))
+                .chain(one.sort_mode.as_ref().map(|mode| &mode.at))
+        });
         let in_problems = self.problems.iter().map(|problem| &problem.at);
         let in_states = self.saved_tags.iter().map(|saved| &saved.tag.at);
-        for at in in_settings.chain(in_problems).chain(in_states) {
+        for at in in_settings
+            .chain(in_problems)
+            .chain(in_states)
+            .chain(builds.iter().map(|deployed| &deployed.current.at))
+        {
             if self.texts.get(&at.file).is_none()
                 && let Ok(text) = tree.text(&at.file)
             {
@@ -165,19 +180,4 @@ impl Discovery {
             }
         }
     }
-}
-
-/// It goes by contents alone, so that moving a file changes nothing.
-fn fingerprint<'a>(tree: &Tree, files: impl Iterator<Item = &'a Arc<str>>) -> u64 {
-    let content = |file: &Arc<str>| {
-        let real = tree.resolve(file).unwrap_or_else(|_| file.to_string());
-        tree.read_start(&real)
-            .map_or(real, |bytes| encoding::text(&bytes))
-    };
-    let mut hasher = DefaultHasher::new();
-    files
-        .map(content)
-        .collect::<BTreeSet<_>>()
-        .hash(&mut hasher);
-    hasher.finish()
 }

@@ -263,7 +263,7 @@ impl Subscriber<'_> {
             source_position: site.source_position,
             destination: site.destination,
             current,
-            running: None,
+
             selector,
             application: entry.application,
             listing: entry.listing,

@@ -4,8 +4,7 @@ use std::collections::HashSet;
 
 use super::refusal::{FindingKey, Refusal, Refusals};
 use crate::analysis::{self, Pairing, Side};
-use crate::model::Topic;
-use crate::model::{Analysis, Assessment, Finding, Level, Pick, Subscription};
+use crate::model::{Analysis, Assessment, Finding, Level, Novelty, Pick, Subscription, Topic};
 
 pub struct Trial<'a> {
     before: &'a Analysis,
@@ -21,8 +20,11 @@ impl<'a> Trial<'a> {
     pub fn new(before: &'a Analysis, after: &'a Analysis, applied: &'a [Finding]) -> Self {
         let pairing = Pairing::new(Side::of_analysis(before), Side::of_analysis(after));
         let mut caused = after.findings.clone();
+        caused
+            .iter_mut()
+            .for_each(|finding| finding.novelty = Novelty::New);
         analysis::mark_old_findings(&mut caused, &before.findings, &pairing);
-        caused.retain(|finding| finding.is_new);
+        caused.retain(|finding| finding.is_new());
         Self {
             before,
             after,

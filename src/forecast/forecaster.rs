@@ -8,14 +8,16 @@ use futures_util::{StreamExt, stream};
 use tokio::runtime::{Builder, Runtime};
 
 use super::existing::ExistingTags;
+use super::lookup;
 use super::predict::Predictor;
 use super::question::{Options, Question};
 use super::siblings::Siblings;
 use crate::model::image::is_tag;
 use crate::model::{
-    Forecast, Gap, Inventory, PackageName, Pick, Pushes, Strategy, SubscriptionId, Tag,
+    Deployed, Forecast, Gap, Inventory, Lookup, PackageName, Pick, Purpose, Pushes, Strategy,
+    SubscriptionId, Tag,
 };
-use crate::registry::Registry;
+use crate::registry::{Package, Registry};
 
 const PACKAGES_AT_ONCE: usize = 64;
 
@@ -25,6 +27,15 @@ pub struct Forecaster {
     pub runtime: Runtime,
     /// Is told how many packages are done, and of how many.
     pub on_progress: Box<dyn Fn(usize, usize)>,
+}
+
+/// All that is asked of one package.
+#[derive(Default)]
+struct Asked<'a> {
+    questions: Vec<&'a Question<'a>>,
+    builds: Vec<&'a Deployed>,
+    /// Of each of those builds, among all.
+    positions: Vec<usize>,
 }
 
 impl Forecaster {
@@ -40,30 +51,71 @@ impl Forecaster {
         })
     }
 
+    /// A forecast for each question, and for each build a lookup, in order.
     pub fn answer(
         &self,
         questions: &[Question<'_>],
+        builds: &[&Deployed],
         siblings: &Siblings<'_>,
         options: &Options,
-    ) -> HashMap<SubscriptionId, Forecast> {
+    ) -> (HashMap<SubscriptionId, Forecast>, Vec<Lookup>) {
         let mut forecasts = HashMap::with_capacity(questions.len());
-        let mut by_package: BTreeMap<PackageName, Vec<&Question<'_>>> = BTreeMap::new();
+        let mut lookups: Vec<Lookup> = builds
+            .iter()
+            .map(|deployed| lookup::by_name(deployed, &options.families))
+            .collect();
+        let mut by_package: BTreeMap<PackageName, Asked<'_>> = BTreeMap::new();
         for question in questions {
             match question.plan(self.registry.is_none()) {
-                Ok(package) => by_package.entry(package).or_default().push(question),
+                Ok(package) => by_package
+                    .entry(package)
+                    .or_default()
+                    .questions
+                    .push(question),
                 Err(pick) => drop(forecasts.insert(question.subscription.id, pick.into())),
             }
         }
-        let answers = self.for_each_package(&by_package, async |registry, name, questions| {
-            let ids = questions.iter().map(|question| question.subscription.id);
-            match ask(registry, name, questions, siblings, options).await {
-                Ok(answers) => ids.zip(answers).collect::<Vec<_>>(),
-                Err(gap) => ids
-                    .map(|id| (id, Pick::Unknown(gap.clone()).into()))
-                    .collect(),
+        for (position, deployed) in builds
+            .iter()
+            .enumerate()
+            .filter(|(_, deployed)| !deployed.is_settings_only)
+        {
+            if let Some(package) = deployed.image.package() {
+                let asked = by_package.entry(package).or_default();
+                asked.builds.push(deployed);
+                asked.positions.push(position);
             }
+        }
+        let answers = self.for_each_package(&by_package, async |registry, name, asked| {
+            (
+                name.clone(),
+                ask(registry, name, asked, siblings, options).await,
+            )
         });
-        forecasts.extend(answers.into_iter().flatten());
+        for (name, answer) in answers {
+            let asked = &by_package[&name];
+            let ids = asked
+                .questions
+                .iter()
+                .map(|question| question.subscription.id);
+            match answer {
+                Ok((answers, found)) => {
+                    forecasts.extend(ids.zip(answers));
+                    asked
+                        .positions
+                        .iter()
+                        .zip(found)
+                        .for_each(|(position, lookup)| lookups[*position] = lookup);
+                }
+                Err(gap) => {
+                    forecasts.extend(ids.map(|id| (id, Pick::Unknown(gap.clone()).into())));
+                    asked
+                        .positions
+                        .iter()
+                        .for_each(|position| lookups[*position].gap = Some(gap.clone()));
+                }
+            }
+        }
         // A name tells its branch even where the registry was not asked, or no longer has the tag.
         for Question { subscription, .. } in questions {
             if let (Some(tag), Some(forecast)) = (
@@ -75,7 +127,7 @@ impl Forecaster {
                     Inventory::holding(tag, None, &options.families).origin(tag);
             }
         }
-        forecasts
+        (forecasts, lookups)
     }
 
     /// Works on many packages at once, and gives the results in any order. Offline there are none.
@@ -101,22 +153,30 @@ impl Forecaster {
     }
 }
 
-/// One forecast for each question, in order.
+/// One forecast for each question and one lookup for each build, in order.
 async fn ask(
     registry: &Registry,
     name: &PackageName,
-    questions: &[&Question<'_>],
+    Asked {
+        questions, builds, ..
+    }: &Asked<'_>,
     siblings: &Siblings<'_>,
     options: &Options,
-) -> Result<Vec<Forecast>, Gap> {
-    let mut package = registry
-        .open(name, &|pushes| likely_winners(questions, pushes, options))
-        .await
-        .map_err(Gap::Registry)?;
+) -> Result<(Vec<Forecast>, Vec<Lookup>), Gap> {
     let pushed = options
         .pushed
         .iter()
         .filter(|image| image.package().as_ref() == Some(name));
+    let mut package = match registry
+        .open(name, &|pushes| likely_winners(questions, pushes, options))
+        .await
+    {
+        // With no rivals, a pushed tag wins wherever it competes, so this can hide no danger.
+        Err(failure) if failure.may_mean_no_package() && pushed.clone().next().is_some() => {
+            Package::empty(name)
+        }
+        opened => opened.map_err(Gap::Registry)?,
+    };
     let platforms = questions
         .iter()
         .flat_map(|question| &question.subscription.selector.platforms);
@@ -144,6 +204,7 @@ async fn ask(
     };
     let drafts = join_all(questions.iter().map(|question| predictor.draft(question))).await;
 
+    lookup::find_digests(package, &inventory, builds).await;
     let pushes = package.pushes();
     inventory.learn_digests(pushes.as_deref(), &package.known_digests());
     if let Some(pushes) = pushes.filter(|pushes| pushes.is_ordered || pushes.is_complete) {
@@ -164,8 +225,20 @@ async fn ask(
             .map(|draft| predictor.finish(draft, inventory.clone())),
     )
     .await;
+    let may_ask =
+        |deployed: &Deployed| deployed.policy.is_some() || options.purpose != Purpose::Check;
+    let lookups = builds.iter().map(|deployed| {
+        lookup::look_up(
+            package,
+            &inventory,
+            deployed,
+            &options.families,
+            may_ask(deployed),
+        )
+    });
+    let lookups = join_all(lookups).await;
     package.save_to_cache();
-    Ok(forecasts)
+    Ok((forecasts, lookups))
 }
 
 /// Under newest-build, the last push that each filter admits, and the last of all.
@@ -176,9 +249,9 @@ fn likely_winners(questions: &[&Question<'_>], pushes: &Pushes, options: &Option
             .flat_map(|push| &push.tags)
             .filter(|tag| is_tag(tag))
     };
-    let by_date = questions.iter().filter(|question| {
-        question.subscription.strategy() == Strategy::NewestBuild && !question.is_untracked
-    });
+    let by_date = questions
+        .iter()
+        .filter(|question| question.subscription.strategy() == Strategy::NewestBuild);
     let tags = by_date.flat_map(|Question { subscription, .. }| {
         let current = newest_first().find(|tag| subscription.current_tag() == Some(tag));
         [

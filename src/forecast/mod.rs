@@ -2,6 +2,7 @@
 
 mod existing;
 mod forecaster;
+pub mod lookup;
 mod origin;
 mod predict;
 mod question;

@@ -1,21 +1,27 @@
 //! Finds a build's branch where no name tells it: from its provenance, its labels, or its commit.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 
 use crate::model::{
-    Artifact, Build, Claims, Family, Inventory, Origin, OriginBasis, Strategy, Subscription,
+    Artifact, Build, Child, Claims, Family, Inventory, Origin, OriginBasis, Policy, Selector,
+    SourceRepository, Strategy, Subscription, family,
 };
 use crate::registry::Package;
 
-/// For the pick and the current tag of one image together. A redirect is part of its request.
+/// To the registry, for the pick and the current tag of one image together. A redirect is part of its request.
 const MOST_REQUESTS: usize = 5;
+/// The branches that GitHub is asked about for one commit.
+const MOST_BRANCHES: usize = 8;
 
 pub struct Tracer<'a> {
     package: &'a Package,
     inventory: &'a Inventory,
-    subscription: &'a Subscription,
+    policy: Option<&'a Policy>,
+    /// It says which platform's labels to read. Without one, amd64's are.
+    selector: Option<&'a Selector>,
     requests_left: Cell<usize>,
+    source: RefCell<Option<SourceRepository>>,
 }
 
 impl<'a> Tracer<'a> {
@@ -23,7 +29,8 @@ impl<'a> Tracer<'a> {
     pub fn new(
         package: &'a Package,
         inventory: &'a Inventory,
-        subscription: &'a Subscription,
+        policy: Option<&'a Policy>,
+        selector: Option<&'a Selector>,
         may_ask: bool,
     ) -> Self {
         let requests = if may_ask && !package.is_metered {
@@ -34,25 +41,40 @@ impl<'a> Tracer<'a> {
         Self {
             package,
             inventory,
-            subscription,
+            policy,
+            selector,
             requests_left: Cell::new(requests),
+            source: RefCell::default(),
         }
     }
 
     /// The origins of the pick and of the current tag.
-    pub async fn both(&self, pick: Option<&str>) -> [Option<Origin>; 2] {
-        let of_pick = self.origin(pick, true).await;
-        match self.subscription.current_tag() {
-            current if current == pick => [of_pick.clone(), of_pick],
-            current => [
-                of_pick,
-                self.origin(
-                    current,
-                    self.subscription.strategy() == Strategy::NewestBuild,
-                )
-                .await,
-            ],
-        }
+    pub async fn both(
+        &self,
+        subscription: &Subscription,
+        pick: Option<&str>,
+    ) -> [Option<Origin>; 2] {
+        let of_tag = async |tag: Option<&str>, is_read| {
+            self.origin(tag.filter(|tag| self.inventory.contains(tag))?, is_read)
+                .await
+        };
+        let of_pick = of_tag(pick, true).await;
+        let of_current = match subscription.current_tag() {
+            current if current == pick => of_pick.clone(),
+            current => of_tag(current, subscription.strategy() == Strategy::NewestBuild).await,
+        };
+        [of_pick, of_current]
+    }
+
+    /// The repository that the traced builds name, or else the one that this build's labels do.
+    pub fn source(self, build: Option<&Build>) -> Option<SourceRepository> {
+        let labelled = || {
+            Some(SourceRepository {
+                name: self.own_repository(labels_of(build?)?.source.as_deref()?)?,
+                silence: None,
+            })
+        };
+        self.source.take().or_else(labelled)
     }
 
     fn spend(&self, requests: usize) -> Option<()> {
@@ -61,55 +83,42 @@ impl<'a> Tracer<'a> {
         Some(())
     }
 
-    /// `is_read`: the search has read this build already.
-    async fn origin(&self, tag: Option<&str>, is_read: bool) -> Option<Origin> {
-        let tag = tag.filter(|tag| self.inventory.contains(tag))?;
-        if let Some(origin) = self.inventory.origin(tag) {
+    /// Of a tag or a digest. `is_read`: the search has read this build already.
+    pub async fn origin(&self, reference: &str, is_read: bool) -> Option<Origin> {
+        if let Some(origin) = self.inventory.origin(reference) {
             return Some(origin);
         }
         (self.requests_left.get() > 0).then_some(())?;
         self.spend(usize::from(!is_read))?;
-        let outline = self.package.build(tag, None, &|_| false).await.ok()?;
-        if let Some(origin) = self.attested(&outline).await {
+        let outline = self.package.build(reference, None, &|_| false).await.ok()?;
+        let provenance = self.provenance(&outline).await.unwrap_or_default();
+        if let Some(origin) = attested(&provenance) {
             return Some(origin);
         }
-        self.spend(if is_read {
-            0
+        let is_enough = !provenance.has_ref_of_code()
+            && provenance.commit.is_some()
+            && provenance.source.is_some();
+        let labels = if is_enough {
+            None
         } else {
-            1 + usize::from(!outline.artifact.children().is_empty())
-        })?;
-        let build = self
-            .package
-            .build(tag, None, &|child| {
-                self.subscription.selector.wants(&child.platform)
-            })
+            self.labels(reference, &outline, is_read).await
+        };
+        let labels = labels
+            .filter(|_| provenance.has_ref_of_code())
+            .unwrap_or_default();
+        if let Some(origin) = self.labelled(&labels) {
+            return Some(origin);
+        }
+        let repository = provenance
+            .source
+            .as_deref()
+            .or(labels.source.as_deref())
+            .and_then(github_repository)?;
+        self.compared(repository, provenance.commit.or(labels.commit)?)
             .await
-            .ok()?;
-        let mut images = build
-            .artifact
-            .children()
-            .iter()
-            .filter_map(|child| child.artifact.as_ref())
-            .chain([&build.artifact]);
-        let labels = images.find_map(|image| match image {
-            Artifact::Image(config) if !config.labels.is_empty() => Some(&config.labels),
-            _ => None,
-        })?;
-        // An image inherits its base's labels, which then describe another account's project.
-        let repository = labels.source.as_deref().map(|url| self.own_repository(url));
-        if repository == Some(None) {
-            return None;
-        }
-        match self.labelled(labels) {
-            Some(origin) => Some(origin),
-            None => {
-                self.compared(&repository??, labels.commit.as_deref()?)
-                    .await
-            }
-        }
     }
 
-    async fn attested(&self, build: &Build) -> Option<Origin> {
+    async fn provenance(&self, build: &Build) -> Option<Claims> {
         let attestation = build
             .artifact
             .children()
@@ -118,21 +127,34 @@ impl<'a> Tracer<'a> {
         self.spend(1)?;
         let claims = self.package.provenance(&attestation.digest).await?;
         self.spend(1);
-        let branch = match claims
-            .name
-            .as_deref()?
-            .strip_prefix("refs/")?
-            .split_once('/')?
-        {
-            ("heads", branch) => branch.to_owned(),
-            ("pull", rest) => format!("pr-{}", rest.split('/').next()?),
-            _ => return None,
-        };
-        Some(Origin {
-            branches: [branch].into(),
-            commit: claims.commit,
-            basis: OriginBasis::Attestation,
-        })
+        Some(claims)
+    }
+
+    async fn labels(&self, reference: &str, outline: &Build, is_read: bool) -> Option<Claims> {
+        self.spend(if is_read {
+            0
+        } else {
+            1 + usize::from(!outline.artifact.children().is_empty())
+        })?;
+        let build = self
+            .package
+            .build(reference, None, &|child| self.wants(child))
+            .await
+            .ok()?;
+        let labels = labels_of(&build)?;
+        // An image inherits its base's labels, which then describe another account's project.
+        let is_its_own = labels
+            .source
+            .as_deref()
+            .is_none_or(|url| self.own_repository(url).is_some());
+        is_its_own.then(|| labels.clone())
+    }
+
+    fn wants(&self, child: &Child) -> bool {
+        self.selector
+            .map_or(child.platform == "linux/amd64", |selector| {
+                selector.wants(&child.platform)
+            })
     }
 
     fn labelled(&self, labels: &Claims) -> Option<Origin> {
@@ -141,19 +163,16 @@ impl<'a> Tracer<'a> {
             .strip_prefix("pr-")
             .is_some_and(|number| number.parse::<u32>().is_ok());
         let is_allowed = Family::of(name, &[]).names_branch()
-            && self
-                .subscription
-                .policy
-                .as_ref()
-                .is_some_and(|policy| policy.allows(name));
-        let is_in_tags = || {
-            self.inventory
-                .tags
-                .iter()
-                .filter_map(|tag| self.inventory.family(tag))
-                .any(|family| family.names_branch() && family.name == name)
-        };
-        (is_pull_request || is_allowed || is_in_tags()).then(|| Origin {
+            && self.policy.is_some_and(|policy| policy.allows(name));
+        let mut families = self
+            .inventory
+            .tags
+            .iter()
+            .filter_map(|tag| self.inventory.family(tag));
+        (is_pull_request
+            || is_allowed
+            || families.any(|family| family.names_branch() && family.name == name))
+        .then(|| Origin {
             branches: [name.to_owned()].into(),
             commit: labels.commit.clone(),
             basis: OriginBasis::Label,
@@ -162,38 +181,94 @@ impl<'a> Tracer<'a> {
 
     /// `owner/name`, if the URL is on GitHub and has the package's owner.
     fn own_repository(&self, url: &str) -> Option<String> {
-        let path = url
-            .strip_prefix("https://github.com/")?
-            .trim_end_matches('/')
-            .trim_end_matches(".git");
-        let (owner, name) = path.split_once('/')?;
-        let is_safe = !name.trim_matches('.').is_empty()
-            && name
-                .chars()
-                .all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
-        (is_safe && owner.eq_ignore_ascii_case(self.package.name.path.split('/').next()?))
-            .then(|| path.to_owned())
+        let repository = github_repository(url)?;
+        let owner = |path: &str| path.split('/').next().map(str::to_lowercase);
+        (owner(&repository) == owner(&self.package.name.path)).then_some(repository)
     }
 
-    async fn compared(&self, repository: &str, commit: &str) -> Option<Origin> {
-        let mut branches = BTreeSet::new();
-        let mut all_answered = true;
-        for branch in &self.subscription.policy.as_ref()?.branches {
-            let may_ask = !branch.contains(['*', '?', '[']) && self.spend(1).is_some();
-            match if may_ask {
-                self.package.branch_holds(repository, branch, commit).await
-            } else {
-                None
-            } {
-                Some(true) => drop(branches.insert(branch.clone())),
-                Some(false) => {}
-                None => all_answered = false,
-            }
-        }
-        (all_answered || !branches.is_empty()).then(|| Origin {
+    async fn compared(&self, repository: String, commit: String) -> Option<Origin> {
+        let allowed = &self.policy?.branches;
+        // A pattern, or the word for releases, names nothing that GitHub could be asked about.
+        let names = allowed
+            .iter()
+            .map(String::as_str)
+            .filter(|name| !name.contains(['*', '?', '[']) && *name != family::VERSION);
+        let names: Vec<&str> = names.take(MOST_BRANCHES).collect();
+        let answers = self
+            .package
+            .branches_hold(&repository, &names, &commit)
+            .await;
+        let holding = names
+            .iter()
+            .zip(&answers)
+            .filter(|(_, answer)| **answer == Ok(true));
+        let branches: BTreeSet<String> = holding.map(|(name, _)| (*name).to_owned()).collect();
+        let silence = answers
+            .iter()
+            .filter_map(|answer| answer.err())
+            .max()
+            .filter(|_| branches.is_empty());
+        self.source.borrow_mut().get_or_insert(SourceRepository {
+            name: repository,
+            silence,
+        });
+        let is_settled = !branches.is_empty() || silence.is_none() && names.len() == allowed.len();
+        is_settled.then_some(Origin {
             branches,
-            commit: Some(commit.to_owned()),
+            commit: Some(commit),
             basis: OriginBasis::Commit,
         })
     }
+}
+
+fn attested(provenance: &Claims) -> Option<Origin> {
+    let reference = provenance
+        .name
+        .as_deref()
+        .filter(|_| provenance.has_ref_of_code())?;
+    let branch = match reference.strip_prefix("refs/")?.split_once('/')? {
+        // A merge queue's branch is gone once its commit is the target's.
+        ("heads", branch) if !branch.starts_with("gh-readonly-queue/") => branch.to_owned(),
+        ("pull", rest) => format!("pr-{}", rest.split('/').next()?),
+        _ => return None,
+    };
+    Some(Origin {
+        branches: [branch].into(),
+        commit: provenance.commit.clone(),
+        basis: OriginBasis::Attestation,
+    })
+}
+
+pub fn labels_of(build: &Build) -> Option<&Claims> {
+    let children = build
+        .artifact
+        .children()
+        .iter()
+        .filter_map(|child| child.artifact.as_ref());
+    children
+        .chain([&build.artifact])
+        .find_map(|image| match image {
+            Artifact::Image(config) if !config.labels.is_empty() => Some(&config.labels),
+            _ => None,
+        })
+}
+
+/// `owner/name`, which is then safe to put in a route.
+pub fn github_repository(url: &str) -> Option<String> {
+    let path = ["https://github.com/", "git@github.com:"]
+        .iter()
+        .find_map(|start| url.strip_prefix(start))?;
+    let path = path
+        .split('#')
+        .next()?
+        .trim_end_matches('/')
+        .trim_end_matches(".git");
+    let is_safe = |part: &str| {
+        !part.trim_matches('.').is_empty()
+            && part
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+    };
+    let (owner, name) = path.split_once('/')?;
+    (is_safe(owner) && is_safe(name)).then(|| path.to_owned())
 }

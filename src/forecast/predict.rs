@@ -7,6 +7,7 @@ use futures_util::join;
 use jiff::Timestamp;
 
 use super::existing::ExistingTags;
+use super::lookup;
 use super::origin::Tracer;
 use super::question::{Options, Question};
 use super::replay::Contest;
@@ -16,7 +17,7 @@ use super::suggest;
 use crate::go::time;
 use crate::model::{
     Advice, Build, Catalog, Child, Evidence, Exhausted, Filter, Forecast, Gap, Inventory, Loss,
-    Pick, Purpose, Release, Selector, Skip, Strategy, Subscription, Suggestion, Tag, Winner,
+    Pick, Purpose, Release, Selector, Strategy, Subscription, Suggestion, Tag, Winner,
 };
 use crate::registry::Package;
 use crate::updater::releases;
@@ -53,19 +54,7 @@ pub struct Draft<'q> {
 impl<'a> Predictor<'a> {
     pub async fn draft<'q>(&self, question: &'q Question<'q>) -> Draft<'q> {
         let subscription = question.subscription;
-        if question.is_untracked {
-            let pick = Pick::Skipped(Skip::Untouched);
-            return Draft {
-                question,
-                pick,
-                unfiltered: None,
-                searched: Searched::default(),
-                advice: None,
-                current_built: None,
-                without_moving_tags: None,
-                contest: None,
-            };
-        }
+
         let ((pick, searched), unfiltered, advice, current_built, contest) = join!(
             self.pick(subscription),
             self.unfiltered(question),
@@ -98,18 +87,25 @@ impl<'a> Predictor<'a> {
             .contest
             .map(|contest| Ok(contest?.replay(&inventory, subscription.policy.as_ref())));
         let may_ask = subscription.policy.is_some()
-            || self.options.purpose != Purpose::Check && !draft.question.is_aside;
-        let tracer = Tracer::new(self.package, &inventory, subscription, may_ask);
-        let [pick_origin, current_origin] = tracer
-            .both(draft.pick.tag().filter(|_| !draft.question.is_untracked))
-            .await;
-        let is_listed = |tag: &str| {
-            inventory.contains(tag) || self.package.tags.iter().any(|listed| **listed == *tag)
-        };
+            || self.options.purpose != Purpose::Check && !draft.question.is_of_base;
+        let tracer = Tracer::new(
+            self.package,
+            &inventory,
+            subscription.policy.as_ref(),
+            Some(&subscription.selector),
+            may_ask,
+        );
+        let [pick_origin, current_origin] = tracer.both(subscription, draft.pick.tag()).await;
+        let source = tracer.source(
+            draft
+                .pick
+                .tag()
+                .and_then(|tag| draft.searched.catalog.builds.get(tag)),
+        );
         let evidence = Evidence {
-            lacks_current: subscription
+            missing_current: subscription
                 .current_tag()
-                .is_some_and(|tag| !is_listed(tag)),
+                .and_then(|tag| lookup::missing(self.package, tag)),
             inventory,
             other_release: other_release(subscription, &draft.searched.catalog, &draft.pick),
             catalog: draft.searched.catalog,
@@ -125,6 +121,7 @@ impl<'a> Predictor<'a> {
             replay,
             pick_origin,
             current_origin,
+            source,
         }
     }
 
@@ -251,7 +248,7 @@ impl<'a> Predictor<'a> {
     /// `None` where it is the pick itself, or is not wanted.
     async fn unfiltered(&self, question: &Question<'_>) -> Option<Pick> {
         let filter = &question.subscription.selector.filter;
-        if question.is_aside || self.existing.tags.iter().all(|tag| filter.admits(tag)) {
+        if question.is_of_base || self.existing.tags.iter().all(|tag| filter.admits(tag)) {
             return None;
         }
         Some(self.side_pick(question.subscription, Filter::Absent).await)
@@ -259,7 +256,7 @@ impl<'a> Predictor<'a> {
 
     async fn advise(&self, question: &Question<'_>) -> Option<Advice> {
         let subscription = question.subscription;
-        if question.is_aside || !suggest::is_needed(subscription, self.inventory) {
+        if question.is_of_base || !suggest::is_needed(subscription, self.inventory) {
             return None;
         }
         let mut advice = suggest::propose(subscription, self.siblings, self.inventory);

@@ -8,10 +8,8 @@ pub struct Question<'a> {
     pub subscription: &'a Subscription,
     /// Why the registry is not to be asked.
     pub skip: Option<Skip>,
-    /// It is of the base revision or is not tracked, so it needs no advice and no second pick.
-    pub is_aside: bool,
-    /// Nothing picks for it, so only its current tag is looked up.
-    pub is_untracked: bool,
+    /// It is of the base revision, so it needs no advice and no second pick.
+    pub is_of_base: bool,
 }
 
 #[derive(Clone)]
@@ -39,8 +37,7 @@ impl<'a> Question<'a> {
         Self {
             subscription,
             skip: subscription.is_settings_only.then_some(Skip::SettingsOnly),
-            is_aside: false,
-            is_untracked: false,
+            is_of_base: false,
         }
     }
 

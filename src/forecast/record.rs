@@ -5,12 +5,13 @@ use std::collections::BTreeMap;
 use futures_util::{StreamExt, stream};
 
 use super::forecaster::Forecaster;
+use super::lookup;
 use super::origin::Tracer;
 use super::predict::METERED_BUDGET;
 use super::search::TAGS_AT_ONCE;
 use crate::model::{
-    Build, Catalog, Child, Flaw, Inventory, PackageName, PushTimesFailure, RegistryFailure,
-    Selector, Subscription, Tag,
+    Build, Catalog, Child, Deployed, Flaw, Inventory, PackageName, PushTimesFailure,
+    RegistryFailure, Selector, Subscription, Tag,
 };
 use crate::registry::Package;
 use crate::registry::snapshot::{Recorded, RecordedFailure};
@@ -34,9 +35,10 @@ impl Words {
 pub fn record<'a>(
     forecaster: &Forecaster,
     subscriptions: impl Iterator<Item = &'a Subscription>,
+    pinned: impl Iterator<Item = &'a Deployed>,
     words: Words,
 ) -> BTreeMap<String, Recorded> {
-    let mut wanted: BTreeMap<PackageName, Vec<&Subscription>> = BTreeMap::new();
+    let mut wanted: BTreeMap<PackageName, (Vec<&Subscription>, Vec<&Deployed>)> = BTreeMap::new();
     for subscription in subscriptions {
         let is_stopped = subscription
             .listing
@@ -47,41 +49,62 @@ pub fn record<'a>(
             && !subscription.is_settings_only
             && let Some(package) = subscription.image().package()
         {
-            wanted.entry(package).or_default().push(subscription);
+            wanted.entry(package).or_default().0.push(subscription);
         }
     }
-    let packages = forecaster.for_each_package(&wanted, async |registry, name, subscriptions| {
-        let recorded = match registry.open(name, &|_| Vec::new()).await {
-            Ok(package) => record_package(&package, subscriptions, words).await,
-            Err(failure) => Recorded {
-                failure: Some(words.record(&failure)),
-                ..Recorded::default()
-            },
-        };
-        (name.to_string(), recorded)
-    });
+    for deployed in pinned.filter(|deployed| !deployed.is_settings_only) {
+        if let Some(package) = deployed.image.package() {
+            wanted.entry(package).or_default().1.push(deployed);
+        }
+    }
+    let packages =
+        forecaster.for_each_package(&wanted, async |registry, name, (subscriptions, pinned)| {
+            let recorded = match registry.open(name, &|_| Vec::new()).await {
+                Ok(package) => record_package(&package, subscriptions, pinned, words).await,
+                Err(failure) => Recorded {
+                    failure: Some(words.record(&failure)),
+                    ..Recorded::default()
+                },
+            };
+            (name.to_string(), recorded)
+        });
     packages.into_iter().collect()
 }
 
 /// Looks up where each pick and each current tag came from, which the package then remembers.
-async fn trace_origins(package: &Package, subscriptions: &[&Subscription], recorded: &Recorded) {
+async fn trace_origins(
+    package: &Package,
+    subscriptions: &[&Subscription],
+    pinned: &[&Deployed],
+    recorded: &Recorded,
+) {
     let builds = recorded.builds.clone().into_iter().collect();
     let catalog = Catalog {
         builds,
         ..Catalog::of_names(package.tags.clone())
     };
     let inventory = Inventory::new(package.tags.clone(), &[]);
+    for deployed in pinned {
+        lookup::look_up(package, &inventory, deployed, &[], true).await;
+    }
     for subscription in subscriptions {
         let selection = subscription.selector.select(&catalog);
-        Tracer::new(package, &inventory, subscription, true)
-            .both(selection.winner().map(|winner| &*winner.tag))
-            .await;
+        Tracer::new(
+            package,
+            &inventory,
+            subscription.policy.as_ref(),
+            Some(&subscription.selector),
+            true,
+        )
+        .both(subscription, selection.winner().map(|winner| &*winner.tag))
+        .await;
     }
 }
 
 async fn record_package(
     package: &Package,
     subscriptions: &[&Subscription],
+    pinned: &[&Deployed],
     words: Words,
 ) -> Recorded {
     let selectors = &subscriptions
@@ -111,7 +134,7 @@ async fn record_package(
             Err(failure) => drop(recorded.failures.insert(tag, words.record(&failure))),
         }
     }
-    trace_origins(package, subscriptions, &recorded).await;
+    trace_origins(package, subscriptions, pinned, &recorded).await;
     recorded.origins = package.origin_facts();
     package.save_to_cache();
     recorded

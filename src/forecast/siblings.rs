@@ -2,10 +2,9 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use crate::model::family::DEFAULT_BRANCHES;
 use crate::model::{Inventory, Subscription};
 use crate::text::paths;
-
-pub const DEFAULT_BRANCHES: [&str; 2] = ["main", "master"];
 
 /// Who counts as near, nearest first.
 const CIRCLES: [fn(&Subscription, &Subscription) -> bool; 3] = [

@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::shape::shape;
-use super::siblings::{DEFAULT_BRANCHES, Siblings};
+use super::siblings::Siblings;
+use crate::gate;
+use crate::model::family::DEFAULT_BRANCHES;
 use crate::model::{
     Advice, AdviceBasis, Filter, Inventory, Subscription, Suggestion, Tag, by_size, family,
 };
@@ -26,7 +28,12 @@ pub fn is_needed(subscription: &Subscription, inventory: &Inventory) -> bool {
             .forbidden(tag, subscription.policy.as_ref())
             .is_some()
     };
+    let may_stray = subscription
+        .policy
+        .as_ref()
+        .is_some_and(|policy| gate::admits_others(subscription, policy));
     filter.is_open()
+        || may_stray
         || admitted.is_empty()
         || admitted.iter().any(is_forbidden)
         || inventory.mixed_branches(admitted).is_some()

@@ -1,6 +1,6 @@
 //! Finds the commit to compare with, fetching it into a shallow checkout if need be.
 
-use super::event::Change;
+use super::event::{Change, is_commit_id};
 use crate::model::BaseFailure;
 use crate::net::{Secret, variable};
 use crate::repo::Git;
@@ -61,7 +61,14 @@ pub fn of_reference(git: &Git, reference: &str) -> Result<String, BaseFailure> {
         .commit(reference)
         .or_else(|| git.commit(&format!("origin/{reference}")));
     let commit = commit.ok_or_else(|| BaseFailure::UnknownRevision(reference.to_owned()))?;
-    Ok(git.merge_base(&commit, "HEAD").unwrap_or(commit))
+    match git.merge_base(&commit, "HEAD") {
+        Some(fork_point) => Ok(fork_point),
+        // A shallow clone hides the history between the two, unless one is the other's parent.
+        None if git.is_shallow() && !git.parents("HEAD").contains(&commit) => {
+            Err(BaseFailure::TooShallow)
+        }
+        None => Ok(commit),
+    }
 }
 
 pub fn obtain(git: &Git, commit: &str) -> Result<(), BaseFailure> {
@@ -79,12 +86,32 @@ pub fn obtain(git: &Git, commit: &str) -> Result<(), BaseFailure> {
     )
 }
 
+/// The commit of a branch, a tag or a hash that the clone lacks.
+pub fn obtain_revision(git: &Git, revision: &str) -> Option<String> {
+    let listed = ask_origin(git, &["ls-remote"], &[revision]).ok()?;
+    let id = listed.split_whitespace().next().unwrap_or(revision);
+    is_commit_id(id).then_some(())?;
+    obtain(git, id).and_then(|()| obtain_files(git, id)).ok()?;
+    git.commit(id)
+}
+
 fn fetch(git: &Git, options: &[&str], commits: &[&str]) -> Result<(), BaseFailure> {
-    let mut outcome = git.fetch(options, commits, None);
+    let fetch = [
+        "fetch",
+        "--quiet",
+        "--no-tags",
+        "--no-recurse-submodules",
+        "--no-write-fetch-head",
+    ];
+    ask_origin(git, &[&fetch, options].concat(), commits).map(drop)
+}
+
+fn ask_origin(git: &Git, arguments: &[&str], names: &[&str]) -> Result<String, BaseFailure> {
+    let mut outcome = git.with_origin(arguments, names, None);
     if outcome.is_err()
         && let Some((key, value)) = token_setting()
     {
-        outcome = git.fetch(options, commits, Some((&key, &value)));
+        outcome = git.with_origin(arguments, names, Some((&key, &value)));
     }
     outcome.map_err(|error| BaseFailure::Fetch(error.to_string()))
 }

@@ -1,12 +1,14 @@
 //! The result of a run, which each format words for itself.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use jiff::Timestamp;
 use serde::Serialize;
 
+use super::change::Change;
 use super::delivery::{Delivery, Workload};
+use super::deployed::AssessedBuild;
 use super::finding::{Finding, Level};
 use super::forecast::Forecast;
 use super::gap::{Gap, Unresolved};
@@ -34,13 +36,15 @@ pub struct Analysis {
     pub assessments: Vec<Assessment>,
     /// Subscriptions outside the paths asked for.
     pub neighbours: Vec<Subscription>,
+    /// Our images that Applications run without tracking them.
+    pub pinned: Vec<AssessedBuild>,
     pub saved_tags: Vec<SavedTag>,
     /// Worst first.
     pub findings: Vec<Finding>,
     pub silenced: Vec<Finding>,
     pub unresolved: Vec<Unresolved>,
-    /// Why there is nothing to show, where that counts against the run.
-    pub emptiness: Option<Gap>,
+    /// What else the verdict needs and lacks: the base, a render, or anything at all to check.
+    pub gaps: Vec<Gap>,
     /// Gaps that do not count against the run.
     pub notes: Vec<Gap>,
     pub comparison: Option<Comparison>,
@@ -62,6 +66,8 @@ pub struct Assessment {
     pub subscription: Subscription,
     pub forecast: Forecast,
     pub delivery: Delivery,
+    /// The tags that a dump of the cluster shows, if one was given.
+    pub running: Option<BTreeSet<String>>,
     /// Present for `status` and `report`.
     pub state: Option<State>,
     /// For a report: the current tag over the period, where git's log holds it.
@@ -95,6 +101,8 @@ pub enum Verdict {
 #[derive(Debug)]
 pub struct Comparison {
     pub commit: String,
+    /// Worst first.
+    pub changes: Vec<Change>,
     pub loosenings: Vec<Loosening>,
     /// The names of the subscriptions that the change removes.
     pub removed: Vec<String>,
@@ -155,6 +163,26 @@ impl Purpose {
 }
 
 impl Assessment {
+    /// The current tag, and any others that run beside it.
+    pub fn current_tags(&self) -> BTreeSet<&str> {
+        self.running
+            .iter()
+            .flatten()
+            .map(String::as_str)
+            .chain(self.subscription.current_tag())
+            .collect()
+    }
+
+    /// Why the pick is unknown, if that counts. A template that the change leaves alone does not.
+    pub fn open_question(&self) -> Option<&Gap> {
+        let gap = self.forecast.pick.gap().filter(|_| self.is_changed)?;
+        let is_as_before = self.before.as_ref().is_some_and(|before| {
+            before.forecast.pick.gap() == Some(gap)
+                && before.subscription.selection() == self.subscription.selection()
+        });
+        (*gap != Gap::TemplatedSettings || !is_as_before).then_some(gap)
+    }
+
     /// What the controller would write for the pick.
     pub fn written_tag(&self) -> Option<String> {
         let winner = self.forecast.pick.winner()?;
@@ -173,6 +201,12 @@ impl Assessment {
 }
 
 impl Analysis {
+    pub fn has_nothing_to_check(&self) -> bool {
+        self.gaps
+            .iter()
+            .any(|gap| matches!(gap, Gap::NoSettings { .. }))
+    }
+
     pub fn period(&self) -> Option<Period> {
         match self.purpose {
             Purpose::Report(period) => Some(period),
@@ -187,11 +221,11 @@ impl Analysis {
     }
 
     pub fn new_findings(&self) -> impl Iterator<Item = &Finding> {
-        self.findings.iter().filter(|finding| finding.is_new)
+        self.findings.iter().filter(|finding| finding.is_new())
     }
 
     pub fn old_findings(&self) -> impl Iterator<Item = &Finding> {
-        self.findings.iter().filter(|finding| !finding.is_new)
+        self.findings.iter().filter(|finding| !finding.is_new())
     }
 
     pub fn new_unresolved(&self) -> impl Iterator<Item = &Unresolved> {
@@ -200,8 +234,9 @@ impl Analysis {
 
     /// The changed subscriptions whose pick is unknown, and why.
     pub fn unknown_picks(&self) -> impl Iterator<Item = (&Subscription, &Gap)> {
-        let changed = self.assessments.iter().filter(|one| one.is_changed);
-        changed.filter_map(|one| Some((&one.subscription, one.forecast.pick.gap()?)))
+        self.assessments
+            .iter()
+            .filter_map(|one| Some((&one.subscription, one.open_question()?)))
     }
 
     /// Each assessment with its new findings, worst first.

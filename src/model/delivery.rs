@@ -1,7 +1,9 @@
 //! What becomes of a pick once the controller writes it.
 
-use super::failure::RenderFailure;
-use super::ids::ApplicationId;
+use super::render_failure::RenderFailure;
+use std::sync::Arc;
+
+use super::application::Application;
 use super::settings::Setting;
 use crate::text::Location;
 
@@ -110,8 +112,7 @@ pub struct Workload {
 
 #[derive(Debug, Clone)]
 pub struct Bystander {
-    pub id: ApplicationId,
-    pub application: String,
+    pub application: Arc<Application>,
     /// It tracks the image too, and chooses alike.
     pub agrees: bool,
 }

@@ -1,94 +1,9 @@
-//! What went wrong in a file, a program or a server: the causes behind a `Gap`.
+//! What went wrong in a generator, a server or git: the causes behind a `Gap`.
 
 use std::time::Duration;
 
 use super::image::PackageName;
-use crate::text::Located;
-use crate::text::yaml::SyntaxFault;
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum FileFailure {
-    Missing,
-    /// It is a link that leads out of the repository.
-    Outside,
-    TooLarge {
-        limit_mib: u64,
-    },
-    Syntax(SyntaxFault),
-    /// In the system's words.
-    Io(String),
-}
-
-/// A file that could not be read or parsed, with the line at fault.
-pub type Unreadable = Located<FileFailure>;
-
-/// Files that a manifest names, and that are not at hand.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Absence {
-    Repository(String),
-    Revision(String),
-    Submodule(String),
-}
-
-impl From<Unreadable> for RenderFailure {
-    fn from(file: Unreadable) -> Self {
-        Self::File(Box::new(file))
-    }
-}
-
-impl RenderFailure {
-    pub fn is_past_limit(&self) -> bool {
-        matches!(
-            self,
-            Self::TimedOut { .. } | Self::TooMuchMemory { .. } | Self::TooMuchOutput { .. }
-        )
-    }
-}
-
-/// Why a chart or an overlay was not rendered.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum RenderFailure {
-    NotInstalled(&'static str),
-    CouldNotStart {
-        program: &'static str,
-        cause: String,
-    },
-    TimedOut {
-        program: &'static str,
-        seconds: u64,
-    },
-    TooMuchOutput {
-        program: &'static str,
-        limit_mib: u64,
-    },
-    Failed {
-        program: &'static str,
-        said: String,
-    },
-    TooMuchMemory {
-        program: &'static str,
-        limit_mib: u64,
-    },
-    Absent(Absence),
-    InvalidOutput(SyntaxFault),
-    File(Box<Unreadable>),
-    /// The program was killed, or crashed.
-    Died(&'static str),
-    /// The copy to render could not be made, in the system's words.
-    Scratch(String),
-    /// The source has blocks of two types, which Argo CD refuses.
-    SeveralTypes,
-    MissingValuesFile(String),
-    NeedsDownload(String),
-    MissingDependency(String),
-    Plugin,
-    /// It has a part that is not rendered here: jsonnet, or a kustomization's `helmCharts`.
-    Unsupported(&'static str),
-    /// Nothing of the source's type is in this folder.
-    NoSuchSource(String),
-    Templated,
-    NestedTooDeeply,
-}
+use super::render_failure::{Absence, FileFailure};
 
 /// Why an ApplicationSet was not expanded.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -236,6 +151,20 @@ pub enum RegistryFailure {
 }
 
 impl RegistryFailure {
+    /// The answer for a package that does not exist. GHCR gives the same for a private one.
+    pub fn may_mean_no_package(&self) -> bool {
+        matches!(
+            self,
+            Self::ListingRefused {
+                answer: Answer {
+                    status: 401 | 403 | 404,
+                    ..
+                },
+                ..
+            }
+        )
+    }
+
     /// The registry said that it does not have it.
     pub fn is_missing(&self) -> bool {
         matches!(

@@ -54,6 +54,7 @@ pub const ARCHITECTURES: [&str; 14] = [
     "amd64", "arm64", "arm64v8", "arm", "armv6", "armv7", "arm32v7", "armhf", "aarch64", "x86",
     "i386", "ppc64le", "s390x", "riscv64",
 ];
+pub const DEFAULT_BRANCHES: [&str; 2] = ["main", "master"];
 /// After a version, hash or date most words are flavours; only these are taken for branches.
 const TRUNKS: [&str; 3] = ["main", "master", "develop"];
 const USUAL_BRANCHES: [&str; 16] = [
@@ -359,6 +360,24 @@ fn stem(tag: &str) -> (&str, bool) {
         stem = &stem[..start - 1];
     }
     (stem, is_stamped)
+}
+
+/// Whether people commonly give a branch this name, or one that starts so.
+pub fn is_usual_branch(name: &str) -> bool {
+    let is_usual = |word| TRUNKS.contains(&word) || USUAL_BRANCHES.contains(&word);
+    is_side_branch(name) || tokens(name).next().is_some_and(|(_, word)| is_usual(word))
+}
+
+/// Whether the tag's word can hardly be anything but a branch. In `node-20` or `changeme` it can.
+pub fn surely_names_branch(tag: &str) -> bool {
+    let family = Family::of(tag, &[]);
+    let has_commit = tokens(tag)
+        .any(|(_, token)| is_hash(token) && (token.len() == 7 || token.parse::<u64>().is_err()));
+    family.names_branch() && (has_commit || is_usual_branch(&family.name))
+}
+
+pub fn is_default_branch(name: &str) -> bool {
+    DEFAULT_BRANCHES.contains(&name)
 }
 
 #[cfg(test)]

@@ -73,6 +73,48 @@ impl Topic {
     }
 }
 
+/// Why a finding counts towards the verdict, or does not.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Novelty {
+    /// The base does not have it, or there is no base.
+    New,
+    /// A forbidden build can reach an Application in a way that it could not in the base.
+    AddsExposure,
+    /// The same, on a line whose ignore comment the base had for something else.
+    OutgrowsComment,
+    /// It is new under the base's configuration and controller, though not under the change's own.
+    UnderBase,
+    /// It is new, but the change only takes candidates away, so it stays below the gate.
+    OnlyNarrows,
+    InBase,
+    /// Nothing can arrive that could not in the base.
+    NoNewExposure,
+    /// The write did not arrive in the base either.
+    WriteWasBroken,
+    /// `--push` was given, and this is not about the pushed build.
+    NotThePush,
+}
+
+impl Novelty {
+    pub fn counts(self) -> bool {
+        matches!(
+            self,
+            Self::New
+                | Self::AddsExposure
+                | Self::OutgrowsComment
+                | Self::UnderBase
+                | Self::OnlyNarrows
+        )
+    }
+
+    pub fn is_of_exposure(self) -> bool {
+        matches!(
+            self,
+            Self::AddsExposure | Self::OutgrowsComment | Self::NoNewExposure
+        )
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Finding {
     /// The rule's id.
@@ -93,8 +135,9 @@ pub struct Finding {
     pub detail: String,
     /// The line is part of a template, which others may share.
     pub is_rendered: bool,
-    /// False if the base has it too.
-    pub is_new: bool,
+    /// How many others it affects. It is new again if that number grows.
+    pub extent: usize,
+    pub novelty: Novelty,
     /// The reason given in the comment that silences it.
     pub silenced: Option<String>,
 }
@@ -106,7 +149,25 @@ impl Finding {
         parts.map(String::as_str).collect::<Vec<_>>().join("/")
     }
 
+    pub fn is_new(&self) -> bool {
+        self.novelty.counts()
+    }
+
+    /// The remedy, and how to do it on purpose where the reason that it counts is not plain.
+    pub fn advice(&self) -> String {
+        let Self { remedy, rule, .. } = self;
+        match self.novelty {
+            Novelty::UnderBase => format!(
+                "{remedy} This is judged by the base's policy and controller. To do it on purpose, widen the policy first, in a pull request of its own, or put `# would-deploy: ignore[{rule}]` on the line."
+            ),
+            Novelty::OutgrowsComment => format!(
+                "{remedy} The ignore comment there was written for something else. To do this on purpose, give it a new reason."
+            ),
+            _ => remedy.clone(),
+        }
+    }
+
     pub fn full_text(&self) -> String {
-        format!("{} {}", self.message, self.remedy)
+        format!("{} {}", self.message, self.advice())
     }
 }

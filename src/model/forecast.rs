@@ -6,10 +6,13 @@ use jiff::Timestamp;
 
 use super::catalog::Catalog;
 use super::controller::Release;
+use super::deployed::MissingTag;
+use super::family::CustomFamily;
 use super::gap::Gap;
 use super::image::Tag;
 use super::inventory::Inventory;
-use super::origin::Origin;
+use super::lineage::Lineage;
+use super::origin::{Origin, SourceRepository};
 use super::pick::Pick;
 use super::replay::Replay;
 use super::selection::Selection;
@@ -25,6 +28,7 @@ pub struct Forecast {
     pub replay: Option<Result<Replay, Gap>>,
     pub pick_origin: Option<Origin>,
     pub current_origin: Option<Origin>,
+    pub source: Option<SourceRepository>,
 }
 
 #[derive(Debug)]
@@ -34,8 +38,7 @@ pub struct Evidence {
     /// Empty where the pick is unknown.
     pub selection: Selection,
     pub advice: Advice,
-    /// The registry does not list the current tag.
-    pub lacks_current: bool,
+    pub missing_current: Option<MissingTag>,
     pub current_built: Option<Timestamp>,
     /// Present where a moving tag wins.
     pub without_moving_tags: Option<Pick>,
@@ -84,6 +87,19 @@ impl Forecast {
         Some(&self.evidence.as_ref()?.inventory)
     }
 
+    /// Of the pick or the current tag, with the origin that was looked up for it.
+    pub fn lineage(
+        &self,
+        tag: &str,
+        origin: Option<&Origin>,
+        families: &[CustomFamily],
+    ) -> Lineage {
+        let known = self.evidence.as_ref().map(|evidence| &evidence.inventory);
+        Inventory::holding(tag, known, families)
+            .lineage(tag)
+            .or_origin(origin)
+    }
+
     pub fn replayed(&self) -> Option<&Replay> {
         self.replay.as_ref()?.as_ref().ok()
     }
@@ -98,6 +114,7 @@ impl From<Pick> for Forecast {
             replay: None,
             pick_origin: None,
             current_origin: None,
+            source: None,
         }
     }
 }

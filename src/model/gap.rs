@@ -5,11 +5,9 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::controller::{Controller, Release};
-use super::failure::{
-    Absence, BaseFailure, FileFailure, PushTimesFailure, RegistryFailure, RenderFailure,
-    SetFailure, StateFailure,
-};
+use super::failure::{BaseFailure, PushTimesFailure, RegistryFailure, SetFailure, StateFailure};
 use super::image::Tag;
+use super::render_failure::{Absence, FileFailure, RenderFailure};
 use crate::text::Location;
 use crate::text::yaml::SyntaxFault;
 
@@ -92,8 +90,23 @@ pub enum Gap {
         names: Vec<String>,
     },
     UntrackedPush(String),
-    /// The tag that a change gives an untracked Application could not be looked up.
-    UncheckedPromotion {
+    /// The subscriptions that would pick a pushed tag.
+    PushLands {
+        image: String,
+        names: Vec<String>,
+    },
+    /// The change reaches these Applications, and by accident what they deploy is not known.
+    Unrendered {
+        applications: Vec<String>,
+        failure: RenderFailure,
+    },
+    /// GitHub failed to say which branches of this repository hold a build's commit.
+    UncheckedOrigin {
+        name: String,
+        repository: String,
+    },
+    /// The tag of an image that is set by hand could not be looked up.
+    UncheckedBuild {
         name: String,
         cause: Box<Gap>,
     },
@@ -149,7 +162,7 @@ pub struct Unresolved {
     pub gap: Gap,
     /// Other files whose change may change what is unread.
     pub inputs: Vec<Arc<str>>,
-    /// Of the contents of all those files.
+    /// Of all that it depends on.
     pub fingerprint: u64,
     /// False if the base has it too.
     pub is_new: bool,

@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use super::failure::PushTimesFailure;
 use super::family::{self, CustomFamily, Family};
 use super::image::Tag;
+use super::lineage::{Lineage, Standing};
 use super::origin::{Origin, OriginBasis};
 use super::policy::Policy;
 use super::pushes::Pushes;
@@ -41,15 +42,6 @@ pub struct Recent {
     pub versions: usize,
     pub tags: Vec<Tag>,
     pub families: Counts,
-}
-
-/// How a tag stands with a branch policy.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Standing {
-    Allowed,
-    /// With the branches that it comes from.
-    Forbidden(BTreeSet<String>),
-    Unknown,
 }
 
 impl Inventory {
@@ -211,19 +203,6 @@ impl Inventory {
         })
     }
 
-    /// As [`Self::standing`], and where names do not tell, by the origin that was looked up.
-    pub fn standing_with(&self, tag: &str, origin: Option<&Origin>, policy: &Policy) -> Standing {
-        match (self.standing(tag, policy), origin) {
-            (Standing::Unknown, Some(origin))
-                if origin.branches.iter().any(|branch| policy.allows(branch)) =>
-            {
-                Standing::Allowed
-            }
-            (Standing::Unknown, Some(origin)) => Standing::Forbidden(origin.branches.clone()),
-            (standing, _) => standing,
-        }
-    }
-
     /// `known` if it has the tag, or else one of just that name.
     pub fn holding(tag: &str, known: Option<&Arc<Self>>, custom: &[CustomFamily]) -> Arc<Self> {
         let known = known.filter(|inventory| inventory.contains(tag));
@@ -232,28 +211,34 @@ impl Inventory {
             .unwrap_or_else(|| Arc::new(Self::new([tag.into()].into(), custom)))
     }
 
-    pub fn standing(&self, tag: &str, policy: &Policy) -> Standing {
+    /// As far as the tag's name, or the other names of its build, tell.
+    pub fn lineage(&self, tag: &str) -> Lineage {
+        let witnesses = self.witnesses(tag);
+        let own = self.family(tag).map(|family| (tag, family));
         // A branch's name may end in what looks like a build number, or be a word that we take
         // for a moving tag.
-        let is_allowed = |(name, family): &(&str, &Family)| {
-            policy.allows(&family.name)
-                || policy.allows(self.branch_in(&family.name))
-                || policy.allows(family::before_hash(name))
-        };
-        let own = self.family(tag).map(|family| (tag, family));
-        let witnesses = self.witnesses(tag);
-        if witnesses.iter().chain(&own).any(is_allowed) {
-            Standing::Allowed
-        } else if witnesses.is_empty() {
-            Standing::Unknown
-        } else {
-            Standing::Forbidden(self.branches(tag))
+        let aliases = witnesses.iter().chain(&own).flat_map(|(name, family)| {
+            [
+                &family.name,
+                self.branch_in(&family.name),
+                family::before_hash(name),
+            ]
+        });
+        Lineage {
+            aliases: aliases.map(str::to_owned).collect(),
+            branches: (!witnesses.is_empty()).then(|| self.branches(tag)),
         }
+    }
+
+    /// Every tag that is known to point at the digest.
+    pub fn tags_of(&self, digest: &str) -> &[Tag] {
+        self.by_digest.get(digest).map_or(&[], Vec::as_slice)
     }
 
     /// The branches that the tag comes from, if there is a policy and it forbids them.
     pub fn forbidden(&self, tag: &str, policy: Option<&Policy>) -> Option<BTreeSet<String>> {
-        match self.standing(tag, policy?) {
+        let policy = policy?;
+        match self.lineage(tag).standing(policy) {
             Standing::Forbidden(branches) => Some(branches),
             Standing::Allowed | Standing::Unknown => None,
         }

@@ -3,10 +3,13 @@
 mod analysis;
 mod application;
 mod artifact;
+mod breach;
 mod catalog;
+mod change;
 mod cluster;
 mod controller;
 mod delivery;
+mod deployed;
 mod edit;
 mod failure;
 pub mod family;
@@ -18,6 +21,7 @@ mod ids;
 pub mod image;
 mod inventory;
 pub mod labels;
+mod lineage;
 mod listing;
 pub mod manifest;
 mod origin;
@@ -25,6 +29,7 @@ mod pick;
 mod policy;
 mod problem;
 mod pushes;
+mod render_failure;
 mod replay;
 mod saved_tag;
 mod selection;
@@ -43,7 +48,9 @@ pub use analysis::{
 };
 pub use application::Application;
 pub use artifact::{Artifact, Build, Child, Dropped, ImageConfig};
+pub use breach::{Breach, BreachKind, Breaches, Limit, Witness};
 pub use catalog::Catalog;
+pub use change::{Change, CommitRange, Difference, Restarts};
 pub use cluster::{Cluster, LiveApplication, Pod};
 pub use controller::{
     Basis, Behaviour, Controller, Installation, Release, SkippedImage, SourceChoice,
@@ -52,26 +59,29 @@ pub use delivery::{
     Breakage, Bystander, Correction, Delivery, NoEffectCause, Outcome, UnknownCause, Workload,
     WriteFailure,
 };
+pub use deployed::{AssessedBuild, Deployed, Lookup, MissingTag, Upkeep};
 pub use edit::{Edit, NewValue};
 pub use failure::{
-    Absence, Answer, BaseFailure, FileFailure, NetCause, NetFailure, Persistence, PushTimesFailure,
-    RegistryFailure, RenderFailure, SetFailure, SetFault, StateFailure, Unreadable,
+    Answer, BaseFailure, NetCause, NetFailure, Persistence, PushTimesFailure, RegistryFailure,
+    SetFailure, SetFault, StateFailure,
 };
 pub use family::{CustomFamily, Family};
 pub use filter::Filter;
-pub use finding::{Finding, Level, Topic};
+pub use finding::{Finding, Level, Novelty, Topic};
 pub use forecast::{Advice, AdviceBasis, Evidence, Forecast, Suggestion};
 pub use gap::{Gap, Language, PassedOver, Unresolved};
 pub use ids::{ApplicationId, SubscriptionId};
 pub use image::{Image, PackageName, Tag};
-pub use inventory::{Counts, Inventory, Standing, artifact_count, by_size};
+pub use inventory::{Counts, Inventory, artifact_count, by_size};
+pub use lineage::{Lineage, Standing};
 pub use listing::{Flaw, Listing};
 pub use manifest::Provenance;
-pub use origin::{Claims, Origin, OriginBasis};
+pub use origin::{Claims, Origin, OriginBasis, Silence, SourceRepository};
 pub use pick::{Blocker, Exhausted, Pick, Skip, Winner};
 pub use policy::{Policy, Starter};
 pub use problem::{ConfigFault, ProblemKind, Rejection, SettingProblem, StopCause, UnreadBecause};
 pub use pushes::{CLOCK_SKEW, EARLIEST_REAL_DATE, Push, Pushes};
+pub use render_failure::{Absence, FileFailure, RenderFailure, Unreadable};
 pub use replay::{Period, Replay, TagPeriod};
 pub use saved_tag::SavedTag;
 pub use selection::{Key, Loss, Ranked, Selection, Step};

@@ -30,9 +30,35 @@ pub struct Claims {
     pub name: Option<String>,
     pub commit: Option<String>,
     pub source: Option<String>,
+    /// The event that started the workflow, in a provenance.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub event: Option<String>,
+}
+
+/// The repository that a build names as its source.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct SourceRepository {
+    /// `owner/name` on GitHub.
+    pub name: String,
+    /// Why GitHub did not say which branches hold the commit, if it was asked and did not.
+    pub silence: Option<Silence>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Silence {
+    /// No token may read the repository.
+    Refused,
+    /// The request failed.
+    Failed,
 }
 
 impl Claims {
+    /// buildx copies `GITHUB_REF`, which is the workflow's ref (util/ghutil/ghutil.go in v0.30.0). Only
+    /// under these events is it the code's too. metadata-action's labels have the same source.
+    pub fn has_ref_of_code(&self) -> bool {
+        matches!(self.event.as_deref(), None | Some("push" | "pull_request"))
+    }
+
     pub fn is_empty(&self) -> bool {
         *self == Self::default()
     }

@@ -63,6 +63,7 @@ pub enum Blocker {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Skip {
     Untouched,
+    NotPushed,
     Offline,
     SettingsOnly,
 }

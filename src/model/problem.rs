@@ -3,6 +3,7 @@
 use super::application::Application;
 use super::controller::{Controller, Release};
 use super::pick::Blocker;
+use super::render_failure::RenderFailure;
 use crate::text::{Located, Location};
 
 #[derive(Clone, Debug)]
@@ -71,6 +72,13 @@ pub enum ProblemKind {
         is_chart: bool,
     },
     InvalidControllerConfig(ConfigFault),
+    /// The source rendered in the base.
+    RenderFails(RenderFailure),
+    /// A rename leaves the first file behind, and Argo CD now looks for the second.
+    OrphanedOverride {
+        left: String,
+        expected: String,
+    },
     UpdatesStop {
         image: String,
         cause: StopCause,
@@ -95,6 +103,8 @@ pub enum ConfigFault {
 pub enum StopCause {
     AnnotationsUnread(Option<Release>),
     ResourcesUnread(Release),
+    /// This file installed it.
+    ControllerRemoved(String),
     /// The resource of this name no longer matches the Application.
     Unmatched(String),
     Blocked(Blocker),

@@ -117,6 +117,17 @@ impl Selector {
         self.screen(tag).is_none()
     }
 
+    /// Whether a build of this name would be a candidate, as far as a name can tell.
+    pub fn would_rank(&self, tag: &str) -> bool {
+        self.admits(tag)
+            && (self.strategy != Strategy::Semver
+                || self.admitted_version(tag, self.range().as_ref()).is_ok())
+    }
+
+    pub fn ignored_patterns(&self) -> impl Iterator<Item = &str> {
+        self.ignored.iter().map(|(_, pattern)| pattern.as_str())
+    }
+
     pub fn version_of(&self, tag: &str) -> Option<Version> {
         Version::parse(tag, self.behaviour.semver)
     }

@@ -1,6 +1,5 @@
 //! One tracked image of one Application.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::application::Application;
@@ -42,8 +41,7 @@ pub struct Subscription {
     /// The image is a public one from another account than the repository's.
     pub is_foreign: bool,
     pub current: Option<Current>,
-    /// The tags that a dump of the cluster shows, if one was given.
-    pub running: Option<BTreeSet<String>>,
+
     /// Something outside selection that makes the controller skip the image.
     pub obstacle: Option<Blocker>,
     /// The branches that may deploy, where that is stated.
@@ -118,22 +116,29 @@ pub enum Certainty {
     Running,
 }
 
+impl Current {
+    /// Equal for two that name one build in one way.
+    pub fn build(&self) -> (Option<&str>, Option<&str>) {
+        (self.tag.as_deref(), self.digest.as_deref())
+    }
+
+    /// `tag`, `tag@digest` or `digest`.
+    pub fn version(&self) -> String {
+        self.tag
+            .iter()
+            .chain(&self.digest)
+            .map(String::as_str)
+            .collect::<Vec<_>>()
+            .join("@")
+    }
+}
+
 impl Subscription {
     /// The current tag, unless it is only what the first deployment got.
     pub fn likely_current(&self) -> Option<&Current> {
         self.current
             .as_ref()
             .filter(|current| current.certainty > Certainty::Initial)
-    }
-
-    /// The current tag, and any others that run beside it.
-    pub fn current_tags(&self) -> BTreeSet<&str> {
-        self.running
-            .iter()
-            .flatten()
-            .map(String::as_str)
-            .chain(self.current_tag())
-            .collect()
     }
 
     pub fn likely_tag(&self) -> Option<&str> {
@@ -215,6 +220,14 @@ impl Subscription {
         self.selector.strategy
     }
 
+    /// The strategy's current name, or the template that stands for it.
+    pub fn strategy_name(&self) -> &str {
+        match &self.settings.strategy {
+            Some(written) if !written.value.is_known() => written.value.as_str(),
+            _ => self.strategy().name(),
+        }
+    }
+
     pub fn allow_tags(&self) -> Option<&Located> {
         self.settings
             .allow_tags
@@ -258,9 +271,13 @@ impl Subscription {
 
     /// Whether the image and every setting that selects its tag are known in full.
     pub fn is_certain(&self) -> bool {
+        self.has_known_selector() && self.image().is_known()
+    }
+
+    /// The same, whatever the image is.
+    pub fn has_known_selector(&self) -> bool {
         !self.declaration.is_incomplete
             && self.settings.are_known()
-            && self.image().is_known()
             && self
                 .constraint()
                 .is_none_or(|constraint| Partial::from(constraint).is_known())

@@ -101,16 +101,37 @@ impl Connection {
             .path_and_query()
             .map_or("/", |route| route.as_str());
         let send = || self.send(&head.method, route, body.clone());
-        let reply = match head.method {
+        let mut reply = match head.method {
             Method::GET => self.throttle.read(send).await?,
             _ => self.throttle.write(send).await?,
         };
+        if let Some(moved) = self
+            .moved_route(&reply)
+            .filter(|_| head.method == Method::GET)
+        {
+            let query = head.uri.query().filter(|_| !moved.contains('?'));
+            let route = query.map_or(moved.clone(), |query| format!("{moved}?{query}"));
+            reply = self
+                .throttle
+                .read(|| self.send(&head.method, &route, body.clone()))
+                .await?;
+        }
         if !reply.status.is_success() {
             return Err(NetFailure::lasting(NetCause::Answered(reply.answer())));
         }
         let mut response = Response::new(Full::new(reply.body));
         *response.headers_mut() = reply.headers;
         Ok(response)
+    }
+
+    /// Where a renamed repository now is, if that is on this same API.
+    fn moved_route(&self, reply: &Reply) -> Option<String> {
+        let location = reply
+            .headers
+            .get("location")
+            .filter(|_| reply.status.is_redirection())?;
+        let route = location.to_str().ok()?.strip_prefix(&self.url)?;
+        route.starts_with('/').then(|| route.to_owned())
     }
 
     async fn send(&self, method: &Method, route: &str, body: Bytes) -> Result<Reply, NetFailure> {

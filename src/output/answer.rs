@@ -193,7 +193,7 @@ pub fn effective_settings(subscription: &Subscription) -> Vec<EffectiveSetting<'
     let strategy_at = settings.strategy.as_ref().map(|strategy| &strategy.at);
     add(
         "update-strategy",
-        phrases::strategy(subscription),
+        subscription.strategy_name(),
         reset_at.or(strategy_at),
     );
     if let Some(filter) = subscription.allow_tags() {

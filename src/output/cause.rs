@@ -58,10 +58,10 @@ fn group_by<'a, Key: Hash + Eq>(
             &finding.at.file,
             finding.at.line,
             finding.topic.fault().ok_or(finding.rule),
-            finding.is_new,
+            finding.is_new(),
             apart(finding),
         );
-        let image = finding.subscription.map(|id| (id, finding.is_new));
+        let image = finding.subscription.map(|id| (id, finding.is_new()));
         let explaining = image
             .and_then(|image| worst_of_image.get(&image))
             .filter(|_| finding.topic == Topic::PickChange);
@@ -170,11 +170,7 @@ impl<'a> Cause<'a> {
     }
 
     pub fn remedies(&self) -> Vec<String> {
-        distinct(
-            self.variants()
-                .into_iter()
-                .map(|finding| finding.remedy.clone()),
-        )
+        distinct(self.variants().into_iter().map(|finding| finding.advice()))
     }
 
     /// "This one line affects `a`, `b` and 38 more. The same fault raises `wrong-branch`."

@@ -1,6 +1,5 @@
 //! Words a delivery.
 
-use super::failure;
 use crate::model::{
     Absence, Assessment, Outcome, RenderFailure, SourceType, Subscription, UnknownCause, Workload,
 };
@@ -34,12 +33,9 @@ pub fn doubt(doubt: &UnknownCause) -> String {
             | RenderFailure::Unsupported(_)
             | RenderFailure::Templated),
         ) => {
-            format!(
-                "{}. `status --running` shows what arrives.",
-                failure::render(cause)
-            )
+            format!("{}. `status --running` shows what arrives.", cause)
         }
-        UnknownCause::Render(cause) => format!("{}.", failure::render(cause)),
+        UnknownCause::Render(cause) => format!("{}.", cause),
         UnknownCause::NoSource => "the Application's source is not here. Pipe the Application to \
                             `would-deploy check -`."
             .into(),

@@ -1,97 +1,11 @@
 //! Words what went wrong in a file, a program or a server.
 
 use crate::model::{
-    Absence, Answer, BaseFailure, FileFailure, NetCause, NetFailure, PackageName, Persistence,
-    PushTimesFailure, RegistryFailure, RenderFailure, SetFailure, SetFault, StateFailure,
+    Answer, BaseFailure, NetCause, NetFailure, PackageName, Persistence, PushTimesFailure,
+    RegistryFailure, SetFailure, SetFault, StateFailure,
 };
 use crate::net::api::InvalidSetup;
 use crate::text::wording::code;
-
-pub fn file(failure: &FileFailure) -> String {
-    match failure {
-        FileFailure::Missing => "it does not exist".into(),
-        FileFailure::Outside => "it is a link that leads out of the repository".into(),
-        FileFailure::TooLarge { limit_mib } => format!("it is larger than {limit_mib} MiB"),
-        FileFailure::Syntax(fault) => format!("its syntax is invalid ({})", code(fault)),
-        FileFailure::Io(words) => words.clone(),
-    }
-}
-
-pub fn render(failure: &RenderFailure) -> String {
-    match failure {
-        RenderFailure::NotInstalled(program) => format!("`{program}` is not installed"),
-        RenderFailure::CouldNotStart { program, cause } => {
-            format!("`{program}` could not start: {cause}")
-        }
-        RenderFailure::TimedOut { program, seconds } => {
-            format!("`{program}` took more than {seconds} s")
-        }
-        RenderFailure::TooMuchOutput { program, limit_mib } => {
-            format!("`{program}` printed more than {limit_mib} MiB")
-        }
-        RenderFailure::Failed { program, said } => {
-            format!("`{program}` failed with {}", code(said))
-        }
-        RenderFailure::InvalidOutput(fault) => {
-            format!("its output is not valid YAML ({})", code(fault))
-        }
-        RenderFailure::File(unreadable) => format!(
-            "{} was not read, because {}",
-            code(&unreadable.at),
-            file(&unreadable.value)
-        ),
-        RenderFailure::Died(program) => format!("`{program}` crashed or was killed"),
-        RenderFailure::Scratch(words) => {
-            format!("its copy in the temporary folder failed ({})", code(words))
-        }
-        RenderFailure::SeveralTypes => {
-            "its source has blocks of two types, which Argo CD refuses".into()
-        }
-        RenderFailure::MissingDependency(name) => format!(
-            "its dependency {} is fetched only with `--allow-remote`",
-            code(name)
-        ),
-        RenderFailure::Plugin => "a plugin renders it".into(),
-        RenderFailure::Unsupported(what) => format!("it uses {what}"),
-        RenderFailure::NoSuchSource(path) => {
-            format!("its path {} holds nothing to render", code(path))
-        }
-        RenderFailure::Templated => "part of its source is filled in only on deployment".into(),
-        RenderFailure::TooMuchMemory { program, limit_mib } => {
-            format!("`{program}` needed more than {limit_mib} MiB of memory")
-        }
-        RenderFailure::Absent(what) => format!("it reads {}", absence(what)),
-        RenderFailure::MissingValuesFile(path) => {
-            format!("its values file {} is not in this repository", code(path))
-        }
-
-        RenderFailure::NeedsDownload(url) => format!(
-            "it needs {}, which is fetched only with `--allow-remote`",
-            code(url)
-        ),
-        RenderFailure::NestedTooDeeply => "charts are nested too deeply".into(),
-    }
-}
-
-/// What is missing, and in brackets how to supply it.
-pub fn absence(absence: &Absence) -> String {
-    match absence {
-        Absence::Repository(url) => format!(
-            "{} (pass its checkout as `--source URL=DIR`; if it is this repository, add it to \
-             `repository-urls`)",
-            code(url)
-        ),
-        Absence::Revision(name) => format!(
-            "the revision {}, which the clone lacks (fetch it, as with `fetch-depth: 0`)",
-            code(name)
-        ),
-        Absence::Submodule(path) => format!(
-            "the submodule {}, which is not checked out (run `git submodule update --init`, or \
-             set `submodules: true`)",
-            code(path)
-        ),
-    }
-}
 
 pub fn set(failure: &SetFailure) -> String {
     match failure {
@@ -107,7 +21,7 @@ pub fn set(failure: &SetFailure) -> String {
         SetFailure::TooManyElements { limit } => {
             format!("it generates more than {limit} Applications")
         }
-        SetFailure::Absent(what) => format!("its git generator reads {}", absence(what)),
+        SetFailure::Absent(what) => format!("its git generator reads {what}"),
         SetFailure::MaybeOtherRepository(url) => format!(
             "its git generator finds nothing here, and may read another repository, {}",
             code(url)
@@ -143,7 +57,7 @@ fn set_fault(fault: &SetFault) -> String {
 
 pub fn rollback_state(failure: &StateFailure) -> String {
     match failure {
-        StateFailure::File(cause) => file(cause),
+        StateFailure::File(cause) => cause.to_string(),
 
         StateFailure::NoGoodTags => "it has no `good_tags`".into(),
     }

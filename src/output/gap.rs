@@ -15,7 +15,7 @@ pub fn words(gap: &Gap) -> String {
         Gap::File(cause) => format!(
             "the file was not read, because {}. If it holds no updater settings, add it to \
              `exclude`.",
-            failure::file(cause)
+            cause
         ),
         Gap::Syntax {
             fault,
@@ -104,7 +104,7 @@ pub fn words(gap: &Gap) -> String {
 
         Gap::Source(what) => format!(
             "the Application reads {}, so any updater settings there were not checked.",
-            failure::absence(what)
+            what
         ),
         Gap::SortMode(mode) => format!(
             "under the controller's `tagsortmode`, {}, the registry's order decides. Remove it.",
@@ -152,7 +152,32 @@ pub fn words(gap: &Gap) -> String {
             "No Application here tracks {}, so pushing it deploys nothing.",
             code(image)
         ),
-        Gap::UncheckedPromotion { name, cause } => format!(
+        Gap::PushLands { image, names } if names.is_empty() => {
+            format!("No Application would deploy this push of {}.", code(image))
+        }
+        Gap::PushLands { image, names } => format!(
+            "This push of {} would deploy to {}.",
+            code(image),
+            names.iter().map(code).collect::<Vec<_>>().join(", ")
+        ),
+        Gap::Unrendered {
+            applications,
+            failure,
+        } => format!(
+            "The change reaches {}, and what that deploys is not known: {failure}.{}",
+            series(applications.iter().map(code), "and"),
+            match failure {
+                RenderFailure::NotInstalled(_) => " Install it.",
+                RenderFailure::Absent(_) => "",
+                _ => " Try again.",
+            }
+        ),
+        Gap::UncheckedOrigin { name, repository } => format!(
+            "The branch of the build for {} is not known, because GitHub failed to answer for {}. Try again.",
+            code(name),
+            code(repository)
+        ),
+        Gap::UncheckedBuild { name, cause } => format!(
             "The tag of {} was not looked up: {}",
             code(name),
             words(cause)
@@ -201,7 +226,7 @@ pub fn words(gap: &Gap) -> String {
         ),
 
         Gap::Base(cause) => format!(
-            "The base could not be read, so everything was checked and every finding counts: {}. \
+            "The base could not be read, so the change cannot pass, and every finding counts: {}. \
              Check out with `fetch-depth: 0`, or pass `--base`.",
             failure::base(cause)
         ),
@@ -271,7 +296,7 @@ fn unrendered(cause: &RenderFailure, lacks_dependencies: bool) -> String {
         RenderFailure::NotInstalled(_) => format!("Install it, or {PIPE}"),
         _ => PIPE_ADVICE.to_owned(),
     };
-    format!("{}. {remedy}", failure::render(cause))
+    format!("{}. {remedy}", cause)
 }
 
 fn no_settings(paths: &[String], has_applications: bool) -> String {

@@ -52,6 +52,7 @@ pub fn reason(pick: &Pick) -> Option<String> {
 pub fn skip(skip: Skip) -> &'static str {
     match skip {
         Skip::Untouched => "not touched by this change (`--all` predicts them too)",
+        Skip::NotPushed => "not in the package that is pushed",
         Skip::Offline => "offline",
         Skip::SettingsOnly => "settings-only",
     }
@@ -64,17 +65,9 @@ pub fn pick_with_reason(picked: &Pick) -> String {
     }
 }
 
-/// The strategy's current name, or the template that stands for it.
-pub fn strategy(subscription: &Subscription) -> &str {
-    match &subscription.settings.strategy {
-        Some(written) if !written.value.is_known() => written.value.as_str(),
-        _ => subscription.strategy().name(),
-    }
-}
-
 /// "newest-build, no filter"
 pub fn settings(subscription: &Subscription) -> String {
-    let mut text = strategy(subscription).to_owned();
+    let mut text = subscription.strategy_name().to_owned();
     if let Some(constraint) = subscription.constraint() {
         text += &format!(" {}", code(constraint));
     }

@@ -290,7 +290,7 @@ impl<'a> Report<'a> {
             .iter()
             .any(|row| row.assessment.health == Health::Skipped);
         match self.rows.iter().filter(|row| row.needs_attention()).count() {
-            _ if self.analysis.emptiness.is_some() => "No updater settings found".to_owned(),
+            _ if self.analysis.has_nothing_to_check() => "No updater settings found".to_owned(),
             0 if others > 0 => format!(
                 "{images} checked; {} to look at",
                 count(others, "other item")

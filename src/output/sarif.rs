@@ -197,7 +197,7 @@ fn alerts(analysis: &Analysis) -> Vec<Alert> {
         let occurrence = occurrences.entry(identity.clone()).or_default();
         *occurrence += 1;
         let fingerprint = format!("{}:{occurrence}", &identity[..32]);
-        let state = if finding.is_new { "new" } else { "unchanged" };
+        let state = if finding.is_new() { "new" } else { "unchanged" };
         Alert {
             rule_id: finding.rule,
             notification: notification(
@@ -224,7 +224,7 @@ fn notifications(analysis: &Analysis) -> Vec<Notification> {
     let old = analysis.unresolved.iter().filter(|item| !item.is_new);
     let old = old.map(|item| notification(Level::Warning, &gap::words(&item.gap), Some(&item.at)));
     let notes = analysis
-        .emptiness
+        .gaps
         .iter()
         .map(gap::words)
         .chain(notes::all(analysis));

@@ -1,8 +1,8 @@
 //! One row an image: what runs, what should, where each came from, and how they stand.
 
 use super::phrases;
-use crate::model::{Analysis, Assessment, Forecast, Health, Origin, State, Strategy, Subscription};
-use crate::text::wording::count;
+use crate::model::{Analysis, Assessment, Forecast, Health, Origin, State, Strategy};
+use crate::text::wording::{count, series};
 
 pub const COLUMNS: [&str; 5] = ["Image", "Current", "Pick", "Origin", "State"];
 
@@ -29,7 +29,7 @@ fn row(one: &Assessment) -> Row {
         health: one.health,
         cells: [
             one.subscription.name(),
-            current(&one.subscription),
+            current(one),
             pick,
             origin(&one.forecast),
             state,
@@ -38,11 +38,12 @@ fn row(one: &Assessment) -> Row {
 }
 
 /// A question mark follows a tag that the controller may have replaced in the cluster.
-fn current(subscription: &Subscription) -> String {
+fn current(assessment: &Assessment) -> String {
+    let subscription = &assessment.subscription;
     let Some(current) = &subscription.current else {
         return "-".to_owned();
     };
-    let mut text = Vec::from_iter(subscription.current_tags()).join(", ");
+    let mut text = Vec::from_iter(assessment.current_tags()).join(", ");
     if let Some(digest) = current
         .digest
         .as_ref()
@@ -65,10 +66,10 @@ fn short_digest(reference: &str) -> String {
 
 /// The current tag's branch, and then the pick's where that is another.
 fn origin(forecast: &Forecast) -> String {
-    let branches = |origin: &Option<Origin>| {
-        origin.as_ref().map_or("-".to_owned(), |origin| {
-            phrases::branches(origin).replace('`', "")
-        })
+    let branches = |origin: &Option<Origin>| match origin {
+        Some(origin) if origin.branches.is_empty() => "no allowed branch".to_owned(),
+        Some(origin) => series(origin.branches.iter().cloned(), "and"),
+        None => "-".to_owned(),
     };
     match (
         branches(&forecast.current_origin),
@@ -85,7 +86,7 @@ pub fn advice(analysis: &Analysis) -> Option<String> {
         |one: &&Assessment| one.state == Some(State::Unknown) && one.forecast.pick.is_settled();
     let unsure: Vec<&Assessment> = analysis.assessments.iter().filter(lacks_current).collect();
     let images = count(unsure.len(), "image");
-    Some(match unsure.first()?.subscription.running {
+    Some(match unsure.first()?.running {
         Some(_) => format!("The dump shows no Pod or status for {images}."),
         None => format!(
             "Git does not hold the current tag of {images} (`?` or `-`). Pass the output of \

@@ -37,10 +37,9 @@ pub fn headline(analysis: &Analysis) -> String {
     let present = counted.iter().filter(|(number, _)| *number > 0);
     let parts: Vec<String> = present.map(|(number, noun)| count(*number, noun)).collect();
     let changed = analysis
-        .assessments
-        .iter()
-        .filter(|one| one.is_changed)
-        .count();
+        .comparison
+        .as_ref()
+        .map_or(0, |comparison| comparison.changes.len());
     let all_clear = if at(Level::Notice) == 0 {
         format!("nothing {new}found")
     } else {
@@ -48,7 +47,8 @@ pub fn headline(analysis: &Analysis) -> String {
     };
     let detail = match &analysis.comparison {
         _ if !parts.is_empty() => parts.join(", "),
-        _ if analysis.emptiness.is_some() => "no updater settings found".to_owned(),
+        _ if analysis.has_nothing_to_check() => "no updater settings found".to_owned(),
+        _ if !analysis.gaps.is_empty() => "evidence is missing".to_owned(),
         Some(comparison) if changed == 0 && !comparison.removed.is_empty() => format!(
             "{} no longer tracked",
             count(comparison.removed.len(), "image")
@@ -79,6 +79,13 @@ pub fn next_step(analysis: &Analysis) -> String {
             .any(|one| one.health == Health::AtRisk) =>
         {
             "Find out why a forbidden branch deployed.".to_owned()
+        }
+        None if analysis
+            .comparison
+            .as_ref()
+            .is_some_and(|comparison| !comparison.loosenings.is_empty()) =>
+        {
+            "Make sure that the check is meant to be loosened.".to_owned()
         }
         None if analysis.starter.is_some() => {
             "Save the policy, so that branches are checked too.".to_owned()

@@ -44,7 +44,7 @@ pub fn commands(annotations: &[Annotation]) -> String {
 pub fn render(analysis: &Analysis, annotations: &[Annotation]) -> String {
     let mut text = commands(annotations);
     for warning in analysis
-        .emptiness
+        .gaps
         .iter()
         .map(gap::words)
         .chain(notes::loosenings(analysis))

@@ -37,13 +37,18 @@ pub struct Live {
     credentials: OncePerKey<Vec<Credential>>,
     /// One for each token.
     packages_apis: OnceCell<Vec<Result<Rc<PackagesApi>, PushTimesFailure>>>,
+    /// With `SOURCE_TOKEN`, which reads source repositories and is sent to no registry.
+    source_api: Option<Rc<PackagesApi>>,
     docker_hub_allowance: Rc<Cell<usize>>,
 }
 
 impl Live {
     pub fn new(options: LiveOptions) -> anyhow::Result<Self> {
         let client = net::client()?;
+        let source_api = net::Secret::from_variable("SOURCE_TOKEN")
+            .and_then(|token| PackagesApi::new(&client, &token).ok());
         Ok(Self {
+            source_api: source_api.map(Rc::new),
             transport: Rc::new(Transport::new(client.clone(), options.on_request.clone())),
             options,
             client,
@@ -96,13 +101,17 @@ impl Live {
         if let Some(cache) = &cache {
             oci.cached = cache.load(&name.to_string());
         }
-        let github = self
+        let for_packages = self
             .packages_apis
             .get()
             .into_iter()
             .flatten()
             .flatten()
-            .filter(|_| name.is_ghcr())
+            .filter(|_| name.is_ghcr());
+        let github = self
+            .source_api
+            .iter()
+            .chain(for_packages)
             .cloned()
             .collect();
         let contents = Contents::Live {

@@ -194,7 +194,7 @@ impl Oci {
             }))
         };
         match self
-            .cached_or(&format!("provenance of {attestation}"), read)
+            .cached_or(&format!("claims of {attestation}"), read)
             .await
         {
             Ok(Artifact::Image(config)) if !config.labels.is_empty() => Some(config.labels),

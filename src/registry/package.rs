@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use futures_util::future::try_join_all;
+use futures_util::future::{join_all, try_join_all};
 use jiff::Timestamp;
 
 use super::cache::Cache;
@@ -15,7 +15,7 @@ use super::packages_api::PackagesApi;
 use super::pager::Pager;
 use crate::model::{
     Artifact, Build, Child, Claims, ImageConfig, PackageName, Push, PushTimesFailure, Pushes,
-    RegistryFailure, Tag,
+    RegistryFailure, Silence, Tag,
 };
 use crate::text::hash;
 
@@ -44,6 +44,19 @@ pub struct Package {
 }
 
 impl Package {
+    /// One that nothing has been pushed to.
+    pub fn empty(name: &PackageName) -> Self {
+        Self {
+            name: name.clone(),
+            tags: Arc::default(),
+            is_metered: false,
+            pager: Ok(Pager::fixed(Pushes::new(Vec::new(), true))),
+            contents: Contents::Recorded(BTreeMap::new()),
+            origins: RefCell::default(),
+            imagined: HashMap::new(),
+        }
+    }
+
     fn pager(&self) -> Result<&Pager, PushTimesFailure> {
         self.pager.as_ref().map_err(PushTimesFailure::clone)
     }
@@ -107,20 +120,52 @@ impl Package {
         self.origins.borrow().provenance.get(attestation).cloned()
     }
 
-    /// It is not cached between runs, since a merge changes the answer.
-    pub async fn branch_holds(&self, repository: &str, branch: &str, commit: &str) -> Option<bool> {
-        let key = format!("{repository} {branch} {commit}");
-        let known = self.origins.borrow().comparisons.get(&key).copied();
-        let (None, Contents::Live { github, .. }) = (known, &self.contents) else {
-            return known;
+    /// Whether each of the branches holds the commit. It is not cached between runs, since a merge changes
+    /// the answer.
+    pub async fn branches_hold(
+        &self,
+        repository: &str,
+        branches: &[&str],
+        commit: &str,
+    ) -> Vec<Result<bool, Silence>> {
+        let key = |branch: &str| format!("{repository} {branch} {commit}");
+        let known = |branch: &&str| {
+            self.origins
+                .borrow()
+                .comparisons
+                .get(&key(branch))
+                .copied()
+                .ok_or(Silence::Refused)
+        };
+        let mut answers: Vec<_> = branches.iter().map(known).collect();
+        let Contents::Live { github, .. } = &self.contents else {
+            return answers;
         };
         for api in github {
-            if let Some(holds) = api.branch_holds(repository, branch, commit).await {
-                self.origins.borrow_mut().comparisons.insert(key, holds);
-                return Some(holds);
+            if answers.iter().all(Result::is_ok) {
+                break;
+            }
+            answers = join_all(
+                branches
+                    .iter()
+                    .map(|branch| api.branch_holds(repository, branch, commit)),
+            )
+            .await;
+            // One answer shows that the token reads the repository, so a refusal means that there is no such branch.
+            if answers.iter().any(Result::is_ok) {
+                answers
+                    .iter_mut()
+                    .filter(|answer| **answer == Err(Silence::Refused))
+                    .for_each(|answer| *answer = Ok(false));
+                break;
             }
         }
-        None
+        let answered = branches
+            .iter()
+            .zip(&answers)
+            .filter_map(|(branch, answer)| Some((key(branch), answer.ok()?)));
+        self.origins.borrow_mut().comparisons.extend(answered);
+        answers
     }
 
     pub fn origin_facts(&self) -> OriginFacts {
@@ -164,7 +209,7 @@ impl Package {
         matches!(&self.contents, Contents::Live { oci, .. } if !oci.cached.is_empty())
     }
 
-    /// What a tag points at, with those of an index's children that are `wanted`.
+    /// What a tag or a digest points at, with those of an index's children that are `wanted`.
     pub async fn build(
         &self,
         tag: &str,
@@ -178,6 +223,11 @@ impl Package {
             Contents::Live { oci, .. } => oci.tagged(tag, digest_hint).await?,
             Contents::Recorded(builds) => builds
                 .get(tag)
+                .or_else(|| {
+                    builds
+                        .values()
+                        .find(|build| build.as_ref().is_ok_and(|build| build.digest == tag))
+                })
                 .ok_or(RegistryFailure::BuildNotRecorded)?
                 .clone()?,
         };

@@ -9,7 +9,7 @@ use tokio::sync::OnceCell;
 use super::credentials::{self};
 use super::once::OncePerKey;
 use crate::model::image::is_digest;
-use crate::model::{PackageName, Push, PushTimesFailure, Tag};
+use crate::model::{PackageName, Push, PushTimesFailure, Silence, Tag};
 use crate::net::Secret;
 use crate::net::api::{self, InvalidSetup};
 
@@ -18,13 +18,13 @@ const PATIENCE: Duration = Duration::from_secs(10);
 
 pub struct PackagesApi {
     github: Octocrab,
-    routes_by_owner: OncePerKey<Result<Vec<Route>, PushTimesFailure>>,
+    kinds_by_owner: OncePerKey<Result<Vec<OwnerKind>, PushTimesFailure>>,
     own_login: OnceCell<Option<String>>,
 }
 
-/// Under which of its routes GitHub lists an owner's packages.
+/// It decides under which route GitHub lists an owner's packages.
 #[derive(Clone, Copy)]
-enum Route {
+enum OwnerKind {
     Organisation,
     User,
     /// A user's private packages are documented only under `/user`.
@@ -34,7 +34,7 @@ enum Route {
 /// One package's versions.
 pub struct Listing {
     github: Octocrab,
-    route: Route,
+    owner_kind: OwnerKind,
     owner: String,
     name: String,
 }
@@ -59,7 +59,7 @@ impl PackagesApi {
         })?;
         Ok(Self {
             github,
-            routes_by_owner: OncePerKey::new(),
+            kinds_by_owner: OncePerKey::new(),
             own_login: OnceCell::new(),
         })
     }
@@ -71,14 +71,10 @@ impl PackagesApi {
             .path
             .split_once('/')
             .ok_or(PushTimesFailure::NoOwner)?;
-        for route in self
-            .routes_by_owner
-            .get(owner, self.routes_of(owner))
-            .await?
-        {
+        for owner_kind in self.kinds_by_owner.get(owner, self.kinds_of(owner)).await? {
             let listing = Listing {
                 github: self.github.clone(),
-                route,
+                owner_kind,
                 owner: owner.to_owned(),
                 name: name.to_owned(),
             };
@@ -90,7 +86,7 @@ impl PackagesApi {
         Err(last_failure)
     }
 
-    async fn routes_of(&self, owner: &str) -> Result<Vec<Route>, PushTimesFailure> {
+    async fn kinds_of(&self, owner: &str) -> Result<Vec<OwnerKind>, PushTimesFailure> {
         match self
             .github
             .users(owner)
@@ -98,20 +94,26 @@ impl PackagesApi {
             .await
             .map_err(api::failure_of)
         {
-            Ok(profile) if profile.r#type == "Organization" => Ok(vec![Route::Organisation]),
+            Ok(profile) if profile.r#type == "Organization" => Ok(vec![OwnerKind::Organisation]),
             Ok(_) if self.own_login().await == Some(owner) => {
-                Ok(vec![Route::User, Route::OwnAccount])
+                Ok(vec![OwnerKind::User, OwnerKind::OwnAccount])
             }
-            Ok(_) => Ok(vec![Route::User]),
+            Ok(_) => Ok(vec![OwnerKind::User]),
             Err(failure) if failure.refusal().is_some_and(|answer| answer.status != 401) => {
-                Ok(vec![Route::Organisation, Route::User])
+                Ok(vec![OwnerKind::Organisation, OwnerKind::User])
             }
             Err(failure) => Err(PushTimesFailure::Api(failure)),
         }
     }
 
-    /// Whether the branch holds the commit. `None` where GitHub refuses, or knows neither.
-    pub async fn branch_holds(&self, repository: &str, branch: &str, commit: &str) -> Option<bool> {
+    /// Whether the branch holds the commit. GitHub refuses alike for a branch that is not there and for a
+    /// repository that the token may not read.
+    pub async fn branch_holds(
+        &self,
+        repository: &str,
+        branch: &str,
+        commit: &str,
+    ) -> Result<bool, Silence> {
         // octocrab's model demands every field of every commit, and one is enough.
         #[derive(serde::Deserialize)]
         struct Comparison {
@@ -119,15 +121,16 @@ impl PackagesApi {
         }
         let branch: String = url::form_urlencoded::byte_serialize(branch.as_bytes()).collect();
         let route = format!("/repos/{repository}/compare/{branch}...{commit}");
-        let comparison: Comparison = self
+        let reply: Result<Comparison, _> = self
             .github
             .get(route, Some(&[("per_page", 1)]))
             .await
-            .ok()?;
-        match comparison.status.as_str() {
-            "identical" | "behind" => Some(true),
-            "ahead" | "diverged" => Some(false),
-            _ => None,
+            .map_err(api::failure_of);
+        match reply.as_ref().map(|comparison| comparison.status.as_str()) {
+            Ok("identical" | "behind") => Ok(true),
+            Ok("ahead" | "diverged") => Ok(false),
+            Err(failure) if failure.refusal().is_some() => Err(Silence::Refused),
+            _ => Err(Silence::Failed),
         }
     }
 
@@ -149,10 +152,10 @@ impl PackagesApi {
 
 impl Listing {
     pub async fn page(&self, number: u32) -> Result<Page, PushTimesFailure> {
-        let packages = match self.route {
-            Route::Organisation => self.github.packages().org(&self.owner),
-            Route::User => self.github.packages().user(&self.owner),
-            Route::OwnAccount => self.github.packages().current(),
+        let packages = match self.owner_kind {
+            OwnerKind::Organisation => self.github.packages().org(&self.owner),
+            OwnerKind::User => self.github.packages().user(&self.owner),
+            OwnerKind::OwnAccount => self.github.packages().current(),
         };
         let request = packages
             .list_versions(PackageType::Container, &self.name)

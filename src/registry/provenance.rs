@@ -27,6 +27,7 @@ pub fn in_labels(config: &Value) -> Claims {
         name: claim(label("version")),
         commit: commit(label("revision")),
         source: claim(label("source")),
+        event: None,
     }
 }
 
@@ -41,22 +42,35 @@ pub fn layer_in(manifest: &Value) -> Option<&str> {
         .filter(|digest| is_digest(digest))
 }
 
-/// In SLSA's version 1, or else 0.2.
+/// In SLSA's version 1, or else 0.2. A build from a Git context has a `configSource` in place of `vcs`.
 pub fn in_statement(statement: &Value) -> Claims {
-    let either = |paths: [&str; 2]| {
-        paths
+    const WORKFLOW: [&str; 2] = [
+        "/buildDefinition/internalParameters",
+        "/invocation/environment",
+    ];
+    const VCS: [&str; 2] = [
+        "/runDetails/metadata/buildkit_metadata/vcs",
+        "/metadata/https:~1~1mobyproject.org~1buildkit@v1#metadata/vcs",
+    ];
+    const CONTEXT: [&str; 2] = [
+        "/buildDefinition/externalParameters/configSource",
+        "/invocation/configSource",
+    ];
+    let field = |blocks: [&str; 2], name: &str| {
+        blocks
             .into_iter()
-            .find_map(|path| statement["predicate"].pointer(path))
+            .find_map(|block| statement["predicate"].pointer(block)?.pointer(name))
+    };
+    let of_workflow = || {
+        Some(format!(
+            "https://github.com/{}",
+            claim(field(WORKFLOW, "/github_repository"))?
+        ))
     };
     Claims {
-        name: claim(either([
-            "/buildDefinition/internalParameters/github_ref",
-            "/invocation/environment/github_ref",
-        ])),
-        commit: commit(either([
-            "/runDetails/metadata/buildkit_metadata/vcs/revision",
-            "/metadata/https:~1~1mobyproject.org~1buildkit@v1#metadata/vcs/revision",
-        ])),
-        source: None,
+        name: claim(field(WORKFLOW, "/github_ref")),
+        event: claim(field(WORKFLOW, "/github_event_name")),
+        commit: commit(field(VCS, "/revision").or(field(CONTEXT, "/digest/sha1"))),
+        source: claim(field(VCS, "/source").or(field(CONTEXT, "/uri"))).or_else(of_workflow),
     }
 }

@@ -3,11 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::kustomize::image_entry;
 use crate::model::FileFormat;
 use crate::model::image::Reference;
 use crate::repo::Content;
-use crate::text::yaml::Node;
+use crate::text::yaml::{Field, Node};
 use crate::text::{Location, paths};
 
 /// A list of layers always has the strongest first.
@@ -178,4 +177,22 @@ pub fn line_of(layers: &[Layer], reference: &str) -> Option<Location> {
                 .clone(),
         )
     })
+}
+
+/// `[name=]reference` as an element of a kustomization's `images`.
+pub fn image_entry(text: &str, at: &Location) -> Node {
+    let (name, reference) = text
+        .split_once('=')
+        .map_or((None, text), |(name, reference)| (Some(name), reference));
+    let reference = Reference::split(reference);
+    let values = [
+        ("name", name.or(Some(reference.name))),
+        ("newName", name.and(Some(reference.name))),
+        ("newTag", reference.tag),
+        ("digest", reference.digest),
+    ];
+    let fields = values
+        .into_iter()
+        .filter_map(|(key, value)| Some(Field::text(key, value?, at)));
+    Node::map(fields.collect(), at)
 }

@@ -13,6 +13,7 @@ pub mod layers;
 pub mod literal;
 pub mod objects;
 pub mod options;
+mod references;
 mod regenerate;
 mod sandbox;
 mod source;
@@ -24,3 +25,5 @@ pub use deployment::{Deployment, deploy};
 pub use job::Renders;
 pub use regenerate::regenerate;
 pub use source::{DeployedSource, Input, Material, Site};
+
+pub use references::references;

@@ -56,6 +56,20 @@ impl Checkouts {
         self.at(self.git.as_ref()?, revision)
     }
 
+    /// From here on, `revision` of this repository means that commit, which was just fetched.
+    pub fn learn(&self, revision: &str, commit: &str) {
+        if let Some(git) = &self.git {
+            let mut revisions = self
+                .revisions
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner);
+            revisions.insert(
+                (git.root.clone(), revision.to_owned()),
+                Tree::at(git, commit).ok(),
+            );
+        }
+    }
+
     /// Whether this repository has a tag of that name, and no such branch.
     pub fn is_tag(&self, name: &str) -> bool {
         let has = |kind: &str| {

@@ -121,28 +121,26 @@ impl Git {
             == Some("true")
     }
 
-    /// `setting` is one piece of configuration, passed so that it never shows among the process's
-    /// arguments.
-    pub fn fetch(
+    /// Runs a command that speaks to `origin`. `setting` is one piece of configuration, passed so that it
+    /// never shows among the process's arguments.
+    pub fn with_origin(
         &self,
-        options: &[&str],
-        commits: &[&str],
+        arguments: &[&str],
+        names: &[&str],
         setting: Option<(&str, &str)>,
-    ) -> Result<(), GitError> {
+    ) -> Result<String, GitError> {
         let mut command = self.command();
         command.args(["-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=30"]);
-        command.args(["fetch", "--quiet", "--no-tags"]);
-        command.args(["--no-recurse-submodules", "--no-write-fetch-head"]);
         command
-            .args(options)
+            .args(arguments)
             .args(["--end-of-options", "origin"])
-            .args(commits);
+            .args(names);
         if let Some((key, value)) = setting {
             command.env("GIT_CONFIG_COUNT", "1");
             command.env("GIT_CONFIG_KEY_0", key);
             command.env("GIT_CONFIG_VALUE_0", value);
         }
-        output_of(&mut command).map(drop)
+        Ok(paths::from_bytes(&output_of(&mut command)?))
     }
 
     pub fn remote_urls(&self) -> Vec<String> {

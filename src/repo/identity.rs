@@ -30,8 +30,13 @@ impl Identity {
 
     /// Whether that account holds this repository. `None` without a remote.
     pub fn is_owner(&self, account: &str) -> Option<bool> {
-        let is_its = |name: &String| name.split('/').next() == Some(account);
-        self.has_remote().then(|| self.names.iter().any(is_its))
+        self.has_remote()
+            .then(|| self.owners().any(|owner| owner == account))
+    }
+
+    /// The accounts that hold this repository, under each of its names.
+    pub fn owners(&self) -> impl Iterator<Item = &str> + Clone {
+        self.names.iter().filter_map(|name| name.split('/').next())
     }
 
     /// A URL that [`Self::is_url`] holds for.

@@ -28,7 +28,8 @@ pub struct Tree {
     listed: Arc<BTreeSet<String>>,
     /// Every file of a commit, or those that a sparse checkout leaves out.
     objects: Arc<Objects>,
-    is_commit: bool,
+    /// `None` for the working directory.
+    commit: Option<String>,
     /// Contents that stand in for files: standard input, or edits that are being tried.
     substitutes: Arc<BTreeMap<String, Content>>,
     read: Arc<Mutex<HashMap<String, Content>>>,
@@ -59,7 +60,7 @@ impl Tree {
             root: root.to_owned(),
             listed: Arc::default(),
             objects: Arc::new(left_out.unwrap_or_default()),
-            is_commit: false,
+            commit: None,
             substitutes: Arc::default(),
             read: Arc::default(),
         };
@@ -103,7 +104,7 @@ impl Tree {
                     .collect(),
             ),
             objects: Arc::new(objects),
-            is_commit: true,
+            commit: Some(commit.to_owned()),
             substitutes: Arc::default(),
             read: Arc::default(),
         })
@@ -114,7 +115,7 @@ impl Tree {
             root: PathBuf::new(),
             listed: Arc::new(files.keys().cloned().collect()),
             objects: Arc::default(),
-            is_commit: true,
+            commit: Some(String::new()),
             substitutes: Arc::new(
                 files
                     .into_iter()
@@ -163,6 +164,21 @@ impl Tree {
         folders
     }
 
+    /// The commit of the submodule that holds the path.
+    pub fn submodule_commit(&self, path: &str) -> Option<String> {
+        let folder = self
+            .submodules()
+            .into_iter()
+            .find(|folder| paths::is_within(path, folder) || path.contains(folder.as_str()))?;
+        // With no commit before the colon, git reads the index.
+        let name = format!("{}:{folder}", self.commit.as_deref().unwrap_or(""));
+        Git {
+            root: self.root.clone(),
+        }
+        .run(&["rev-parse", "--verify", "--quiet", &name])
+        .ok()
+    }
+
     pub fn listed(&self) -> impl Iterator<Item = &str> {
         self.listed.iter().map(String::as_str)
     }
@@ -194,7 +210,7 @@ impl Tree {
             .map(str::to_owned)
             .chain(substituted.cloned())
             .collect();
-        if !self.is_commit {
+        if self.commit.is_none() {
             let is_wanted = |item: &walkdir::DirEntry| {
                 item.depth() == 0 || !NEVER_DEPLOYED.iter().any(|name| item.file_name() == *name)
             };
@@ -213,7 +229,7 @@ impl Tree {
 
     /// The path without links.
     pub fn resolve(&self, path: &str) -> Result<String, FileFailure> {
-        if self.is_commit || self.objects.contains(path) || self.objects.has_folder(path) {
+        if self.commit.is_some() || self.objects.contains(path) || self.objects.has_folder(path) {
             return self.objects.resolve(path);
         }
         let real = match self.on_disk(path).canonicalize() {
@@ -232,7 +248,7 @@ impl Tree {
 
     pub fn is_file(&self, path: &str) -> bool {
         self.resolve(path).is_ok_and(|real| {
-            let is_on_disk = || !self.is_commit && self.on_disk(&real).is_file();
+            let is_on_disk = || self.commit.is_none() && self.on_disk(&real).is_file();
             self.objects.contains(&real) || self.substitutes.contains_key(&real) || is_on_disk()
         })
     }
@@ -242,7 +258,7 @@ impl Tree {
             return false;
         };
         let has_files = self.listed_under(&real).next().is_some();
-        has_files || !self.is_commit && self.on_disk(&real).is_dir()
+        has_files || self.commit.is_none() && self.on_disk(&real).is_dir()
     }
 
     pub fn content(&self, path: &str) -> Result<Content, FileFailure> {
@@ -316,7 +332,7 @@ impl Tree {
         if let Some(content) = self.substitutes.get(real) {
             return Ok(content.bytes().to_vec());
         }
-        if self.is_commit || self.objects.contains(real) {
+        if self.commit.is_some() || self.objects.contains(real) {
             return self.objects.read(real, LARGEST_FILE + 1);
         }
         let path = self.on_disk(real);

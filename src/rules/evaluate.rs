@@ -1,12 +1,15 @@
 //! Runs every check, and turns what they raise into findings.
 
+use std::collections::HashMap;
+
 use rayon::prelude::*;
 
 use super::groups::Groups;
 use super::rule::{Check, Raised, Role, Rule};
 use super::silence;
-use super::subject::{Facts, Subject};
-use crate::model::{Finding, Level, SettingProblem, Subscription};
+use super::subject::{BuildSubject, Facts, Subject};
+use crate::model::{Deployed, Finding, Level, Novelty, SettingProblem, Subscription};
+use crate::text::{FileTexts, Location};
 
 pub fn with_rules(rules: &[&Rule], facts: &Facts<'_>) -> Vec<Finding> {
     let in_application = Groups::of(facts, |one| (one.application.id, one.slot()));
@@ -25,17 +28,7 @@ pub fn with_rules(rules: &[&Rule], facts: &Facts<'_>) -> Vec<Finding> {
     };
     let tracked = facts.assessments.par_iter().enumerate();
     let mut findings: Vec<Finding> = tracked.flat_map_iter(check_tracked).collect();
-    for assessment in facts.promoted {
-        let subject = Subject {
-            is_tracked: false,
-            ..Subject::new(assessment, facts)
-        };
-        let about_it = check_subscription(rules, &subject, facts).into_iter();
-        findings.extend(about_it.map(|finding| Finding {
-            subscription: None,
-            ..finding
-        }));
-    }
+    findings.extend(check_builds(rules, facts));
     for rule in rules {
         findings.extend(check_the_rest(rule, facts));
     }
@@ -53,9 +46,7 @@ fn check_subscription(rules: &[&Rule], subject: &Subject<'_>, facts: &Facts<'_>)
     let mut all_raised = Vec::new();
     for rule in rules {
         for check in rule.checks {
-            if let (Check::Subscription(check), true) | (Check::Current(check), _) =
-                (check, subject.is_tracked)
-            {
+            if let Check::Subscription(check) = check {
                 all_raised.extend(check(subject).map(|raised| {
                     let role = if raised.level.is_none() || rule.role == Role::Symptom {
                         rule.role
@@ -79,11 +70,52 @@ fn check_subscription(rules: &[&Rule], subject: &Subject<'_>, facts: &Facts<'_>)
         .collect()
 }
 
+fn check_builds(rules: &[&Rule], facts: &Facts<'_>) -> Vec<Finding> {
+    let trackers: HashMap<_, _> = facts
+        .assessments
+        .iter()
+        .map(|assessment| (assessment.subscription.id, assessment))
+        .collect();
+    let checks = rules
+        .iter()
+        .flat_map(|rule| rule.checks.iter().map(move |check| (rule, check)));
+    let checks: Vec<_> = checks
+        .filter_map(|(rule, check)| {
+            if let Check::Build(check) = check {
+                Some((rule, check))
+            } else {
+                None
+            }
+        })
+        .collect();
+    let mut findings = Vec::new();
+    for (position, build) in facts.builds.iter().enumerate() {
+        let tracker = build
+            .deployed
+            .subscription()
+            .and_then(|id| trackers.get(&id));
+        let subject = BuildSubject {
+            build,
+            breach: facts.breaches.of_builds.get(&position),
+            tracker: tracker.map(|assessment| Subject::new(assessment, facts)),
+            has_base: facts.base_texts.is_some(),
+        };
+        let raised = checks
+            .iter()
+            .filter_map(|(rule, check)| Some(finding(rule, check(&subject)?, facts)));
+        findings.extend(raised.map(|finding| match tracker {
+            Some(assessment) => about_subscription(finding, &assessment.subscription),
+            None => about_pinned(finding, &build.deployed),
+        }));
+    }
+    findings
+}
+
 fn check_the_rest(rule: &Rule, facts: &Facts<'_>) -> Vec<Finding> {
     let mut findings = Vec::new();
     for check in rule.checks {
         match check {
-            Check::Subscription(_) | Check::Current(_) => {}
+            Check::Subscription(_) | Check::Build(_) => {}
             Check::Problem(check) => findings.extend(facts.problems.iter().filter_map(|problem| {
                 Some(about_problem(
                     finding(rule, check(problem)?, facts),
@@ -107,6 +139,7 @@ fn check_the_rest(rule: &Rule, facts: &Facts<'_>) -> Vec<Finding> {
 }
 
 fn finding(rule: &Rule, raised: Raised, facts: &Facts<'_>) -> Finding {
+    let (novelty, silenced) = standing(rule, &raised, facts);
     Finding {
         rule: rule.id,
         topic: rule.topic,
@@ -115,14 +148,48 @@ fn finding(rule: &Rule, raised: Raised, facts: &Facts<'_>) -> Finding {
         subscription: None,
         application: None,
         alias: None,
-        silenced: silence::reason(facts.texts, &raised.at, rule.id),
+        silenced,
         at: raised.at,
         message: raised.message,
         remedy: raised.remedy.unwrap_or_else(|| rule.remedy.to_owned()),
         edit: raised.edit,
         detail: raised.detail,
         is_rendered: false,
-        is_new: true,
+        extent: raised.extent,
+        novelty,
+    }
+}
+
+/// Whether it is new, as far as the gate has decided that, and the reason in the comment that silences it.
+fn standing(rule: &Rule, raised: &Raised, facts: &Facts<'_>) -> (Novelty, Option<String>) {
+    let comment = |texts: &FileTexts, at: &Location| {
+        [rule.id]
+            .into_iter()
+            .chain(raised.on_behalf_of)
+            .find_map(|id| silence::reason(texts, at, id))
+    };
+    let reason = comment(facts.texts, &raised.at);
+    let (Some(exposure), Some(base_texts)) = (&raised.exposure, facts.base_texts) else {
+        return (Novelty::New, reason);
+    };
+    let is_old_comment = reason.is_some()
+        && exposure
+            .lines_in_base
+            .iter()
+            .any(|at| comment(base_texts, at) == reason);
+    match (exposure.is_added, is_old_comment) {
+        (true, true) => (Novelty::OutgrowsComment, None),
+        (true, false) => (Novelty::AddsExposure, reason),
+        (false, false) if reason.is_some() => (Novelty::New, reason),
+        (false, _) => (Novelty::NoNewExposure, reason),
+    }
+}
+
+fn about_pinned(finding: Finding, Deployed { application, .. }: &Deployed) -> Finding {
+    Finding {
+        application: Some(application.name.to_string()),
+        is_rendered: application.provenance.is_rendered,
+        ..finding
     }
 }
 
@@ -130,7 +197,11 @@ fn configured_level(rule: &Rule, raised: &Raised, facts: &Facts<'_>) -> Level {
     let own = raised.level.unwrap_or(rule.level);
     // A notice from a stricter rule points at something harmless, whatever is thought of the rule.
     let is_harmless = own == Level::Notice && rule.level > own;
-    match facts.levels.get(rule.id) {
+    match facts
+        .levels
+        .get(rule.id)
+        .or_else(|| facts.levels.get(raised.on_behalf_of?))
+    {
         Some(configured) if raised.is_capped || is_harmless => own.min(*configured),
         Some(configured) => *configured,
         None => own,

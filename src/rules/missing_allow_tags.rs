@@ -10,10 +10,10 @@ pub static RULE: Rule = Rule {
     level: Level::Error,
     summary: "Every tag competes, from any branch",
     explanation: "Under newest-build or alphabetical, only `allow-tags` keeps other branches, pull \
-        requests and moving tags from being deployed, and the controller logs such a deployment as \
-        a success. This is an error offline and where the registry cannot be read. It is a warning \
-        where the registry shows that all candidates come from one branch or family, and a notice \
-        for an explicit `any`.",
+        requests and moving tags from being deployed, and the controller logs such a deployment \
+        as a success. It is a warning where the registry shows that all candidates come from one \
+        branch or family, unless the change is what opens the filter. An explicit `any` is a \
+        notice.",
     remedy: "Add an anchored filter for the branch that may deploy, or run `would-deploy fix \
         --deploy-branch main`.",
     sample: r"
@@ -69,9 +69,11 @@ fn check(subject: &Subject<'_>) -> Option<Raised> {
     }
     let chosen = evidence.and_then(|evidence| evidence.advice.chosen());
     let edit = chosen.map(|option| remedy::set(subscription, Setting::AllowTags, &option.filter));
+    let is_harmless_today = common_family.is_some() && subject.added_breach().is_none();
     Some(
         raised
-            .level(common_family.map(|_| Level::Warning))
+            .level(is_harmless_today.then_some(Level::Warning))
+            .exposure(subject.exposure_by_filter())
             .edit(edit),
     )
 }

@@ -1,7 +1,7 @@
 use super::rule::{Check, Raised, Role, Rule};
-use super::subject::Subject;
-use crate::model::{Level, Topic};
-use crate::text::wording::{code, nearest};
+use super::subject::BuildSubject;
+use crate::model::{Certainty, Level, Topic};
+use crate::text::wording::code;
 
 pub static RULE: Rule = Rule {
     id: "missing-image",
@@ -25,33 +25,25 @@ pub static RULE: Rule = Rule {
 ",
     topic: Topic::Current,
     role: Role::Independent,
-    checks: &[Check::Current(check)],
+    checks: &[Check::Build(check)],
 };
 
-fn check(subject: &Subject<'_>) -> Option<Raised> {
-    let subscription = subject.subscription;
-    let evidence = subject
-        .forecast
-        .evidence
-        .as_ref()
-        .filter(|evidence| evidence.lacks_current)?;
+fn check(&BuildSubject { build, .. }: &BuildSubject<'_>) -> Option<Raised> {
+    let (current, missing) = (&build.deployed.current, build.lookup.missing.as_ref()?);
     // A digest is pulled whatever has become of its tag.
-    let current = subscription
-        .current
-        .as_ref()
-        .filter(|current| current.digest.is_none())?;
-    let tag = current.tag.as_deref()?;
+    let tag = current
+        .tag
+        .as_deref()
+        .filter(|_| current.digest.is_none())?;
     let mut message = format!(
         "{} has no tag {}.",
-        code(subscription.image().identity()),
+        code(build.deployed.image.identity()),
         code(tag)
     );
-    if let Some((meant, _)) =
-        nearest(tag, evidence.inventory.tags.iter().rev()).filter(|(_, edits)| *edits <= 1)
-    {
+    if let Some(meant) = &missing.meant {
         message += &format!(" Did you mean {}?", code(meant));
     }
-    let is_sure = subscription.certain_current().is_some() || subject.sets_current();
+    let is_sure = current.certainty >= Certainty::InGit || build.is_set_by_change;
     Some(
         Raised::new(&current.at, message)
             .level((!is_sure).then_some(Level::Notice))

@@ -1,9 +1,7 @@
-use std::collections::BTreeSet;
-
 use super::rule::{Check, Raised, Role, Rule};
 use super::subject::Subject;
 use super::{remedy, sentences};
-use crate::model::{Filter, Inventory, Level, Subscription, Tag, Topic};
+use crate::model::{BreachKind, Level, Topic, Witness};
 use crate::text::wording::code;
 
 pub static RULE: Rule = Rule {
@@ -32,89 +30,62 @@ pub static RULE: Rule = Rule {
 fn check(subject: &Subject<'_>) -> Option<Raised> {
     let subscription = subject
         .certain()
-        .filter(|one| one.strategy().ranks_every_tag())?;
+        .filter(|subscription| subscription.strategy().ranks_every_tag())?;
     let filter = subscription.allow_tags()?;
-    let before = subject
-        .before
-        .map(|before| &before.subscription)
-        .filter(|before| before.selector.filter.is_pattern());
-    let made_up;
-    let (inventory, candidates): (&Inventory, Vec<&Tag>) = match subject.evidence() {
-        Some(evidence) => (
-            &evidence.inventory,
-            evidence.selection.candidates().collect(),
-        ),
-        None => {
-            made_up = made_up_tags([subscription, before?]);
-            (&made_up, admitted(subscription, &made_up).collect())
-        }
-    };
-    let branches = sentences::branches(&inventory.mixed_branches(candidates.iter().copied())?);
-    let policy = subscription.policy.as_ref();
-    if policy.is_some()
-        && candidates
-            .iter()
-            .all(|tag| inventory.forbidden(tag, policy).is_none())
-    {
-        return None;
-    }
-
     let consequence = sentences::consequence(subject);
-    let raised = if let Some(only) = before.and_then(|before| only_branch(before, inventory)) {
-        let message = format!(
-            "This change widens the filter from {} to {branches}.{consequence}",
-            code(only)
-        );
-        Raised::new(&filter.at, message).level(Level::Error)
-    } else if subject.evidence().is_some() && !subscription.selector.filter.is_open() {
-        let written = code(&filter.value);
+    let raised = if let Some(only) = widened_from(subject) {
+        let is_open = subject
+            .breaches
+            .iter()
+            .any(|breach| breach.kind == BreachKind::Admits(Witness::AnyBranch));
+        let [now, _] = subject.admitted?;
+        let branches = if is_open {
+            "any branch".to_owned()
+        } else {
+            sentences::branches(now)
+        };
         Raised::new(
             &filter.at,
-            format!("{written} admits {branches}, so whichever built last wins.{consequence}"),
+            format!(
+                "This change widens the filter from {} to {branches}.{consequence}",
+                code(only)
+            ),
         )
+        .level(Level::Error)
     } else {
-        return None;
+        let branches = mixed_today(subject).filter(|_| !subscription.selector.filter.is_open())?;
+        Raised::new(
+            &filter.at,
+            format!(
+                "{} admits {branches}, so whichever built last wins.{consequence}",
+                code(&filter.value)
+            ),
+        )
+        .detail(branches)
     };
     Some(
         raised
-            .detail(branches)
+            .exposure(subject.exposure_by_filter())
             .remedy(remedy::better_filter(subject)),
     )
 }
 
-fn admitted<'a>(
-    subscription: &'a Subscription,
-    inventory: &'a Inventory,
-) -> impl Iterator<Item = &'a Tag> {
-    inventory
-        .tags
-        .iter()
-        .filter(|tag| subscription.selector.admits(tag))
+/// The one branch that the base admitted, where the change lets in a forbidden one beside it.
+pub fn widened_from<'a>(subject: &Subject<'a>) -> Option<&'a String> {
+    let [now, before] = subject.admitted?;
+    before
+        .first()
+        .filter(|_| subject.added_breach().is_some() && before.len() == 1 && now.len() > 1)
 }
 
-fn only_branch(subscription: &Subscription, inventory: &Inventory) -> Option<String> {
-    if inventory
-        .mixed_branches(admitted(subscription, inventory))
-        .is_some()
-    {
-        return None;
-    }
-    admitted(subscription, inventory).find_map(|tag| inventory.branches(tag).pop_first())
-}
-
-/// Without the registry, a widening still shows on tags made up from the words in both filters.
-fn made_up_tags(subscriptions: [&Subscription; 2]) -> Inventory {
-    let patterns = subscriptions
-        .into_iter()
-        .filter_map(|one| Filter::pattern_of(one.allow_tags()?.value.as_str()));
-    let words = patterns.flat_map(|pattern| pattern.split(|c: char| !c.is_ascii_alphabetic()));
-    let branches: BTreeSet<&str> = words
-        .filter(|word| word.len() > 1)
-        .chain(["main", "develop"])
-        .collect();
-    let stamps = ["1a2b3c4", "1a2b3c4d", &"1a2b3".repeat(8), "412"];
-    let tags = branches
-        .iter()
-        .flat_map(|branch| stamps.map(|stamp| format!("{branch}-{stamp}").into()));
-    Inventory::new(tags.collect(), &[])
+/// The branches of the candidates, if there are several that the policy does not allow together.
+fn mixed_today(subject: &Subject<'_>) -> Option<String> {
+    let evidence = subject.evidence()?;
+    let branches = evidence
+        .inventory
+        .mixed_branches(evidence.selection.candidates())?;
+    let policy = subject.subscription.policy.as_ref();
+    let mut candidates = evidence.selection.candidates();
+    (policy.is_none() || candidates.any(|tag| evidence.inventory.forbidden(tag, policy).is_some()))
+        .then(|| sentences::branches(&branches))
 }

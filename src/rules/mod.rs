@@ -30,7 +30,9 @@ mod mixed_branches;
 mod moving_tag;
 mod no_candidates;
 mod not_applied;
+mod orphaned_override;
 mod pick_changes;
+mod render_fails;
 mod rollback_baseline;
 mod rollback_undone;
 mod stale_filter;
@@ -91,6 +93,8 @@ pub static ALL: &[&Rule] = &[
     &not_applied::RULE,
     &invalid_controller_config::RULE,
     &updates_stop::RULE,
+    &render_fails::RULE,
+    &orphaned_override::RULE,
     &image_not_live::RULE,
     &write_has_no_effect::RULE,
     &write_breaks_image::RULE,

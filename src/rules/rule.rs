@@ -1,6 +1,6 @@
 //! What a rule declares, and what its checks give back.
 
-use super::subject::{Facts, Subject};
+use super::subject::{BuildSubject, Exposure, Facts, Subject};
 use crate::model::{Edit, Level, SavedTag, SettingProblem, Topic};
 use crate::text::Location;
 
@@ -33,8 +33,8 @@ pub enum Role {
 /// A function that is shown each thing of one kind in turn.
 pub enum Check {
     Subscription(fn(&Subject<'_>) -> Option<Raised>),
-    /// The same, and also each tracked image that an Application runs without tracking it.
-    Current(fn(&Subject<'_>) -> Option<Raised>),
+    /// A build of one of our images that an Application is set to run, tracked or not.
+    Build(fn(&BuildSubject<'_>) -> Option<Raised>),
     /// A setting that the controller passes over or refuses.
     Problem(fn(&SettingProblem) -> Option<Raised>),
     SavedTag(fn(&SavedTag, &Facts<'_>) -> Option<Raised>),
@@ -50,6 +50,10 @@ pub struct Raised {
     pub remedy: Option<String>,
     pub edit: Option<Edit>,
     pub detail: String,
+    pub extent: usize,
+    pub exposure: Option<Exposure>,
+    /// The id of a rule whose level and ignore comments hold for it too.
+    pub on_behalf_of: Option<&'static str>,
 }
 
 impl Raised {
@@ -64,6 +68,9 @@ impl Raised {
             remedy: None,
             edit: None,
             detail: String::new(),
+            extent: 0,
+            exposure: None,
+            on_behalf_of: None,
         }
     }
 
@@ -103,6 +110,14 @@ impl Raised {
     pub fn edit(self, edit: impl Into<Option<Edit>>) -> Self {
         Self {
             edit: edit.into(),
+            ..self
+        }
+    }
+
+    /// The gate decides whether it is new, in place of a search among the base's findings.
+    pub fn exposure(self, exposure: impl Into<Option<Exposure>>) -> Self {
+        Self {
+            exposure: exposure.into(),
             ..self
         }
     }

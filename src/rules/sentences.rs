@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::subject::Subject;
-use crate::model::{Inventory, Pick, by_size};
+use crate::model::{Inventory, Limit, Pick, by_size};
 use crate::text::wording::{code, count, series};
 
 /// " `web` would deploy `main-32e4b43`.", to follow another sentence, or nothing where that is not known.
@@ -69,3 +69,13 @@ pub fn branches<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
 
 pub const GO_TEMPLATE: &str = "Set `goTemplate: true` in the ApplicationSet, and write each \
                                parameter with a dot, as in `{{ .name }}`.";
+
+/// What keeps a branch out, as a clause.
+pub fn limit(limit: &Limit) -> String {
+    match limit {
+        Limit::Stated(policy) => format!("only {policy} may deploy"),
+        Limit::AsBefore(_) => "the base did not let that in".to_owned(),
+    }
+}
+
+pub const WITHOUT_POLICY: &str = "Undo that. If it is meant, state `deploy-branches` first, in a pull request of its own, or put `# would-deploy: ignore[wrong-branch]` on the line.";

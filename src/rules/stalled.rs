@@ -37,7 +37,8 @@ fn check(subject: &Subject<'_>) -> Option<Raised> {
         .pick
         .winner()
         .filter(|_| subject.state == Some(State::Stalled))?;
-    let behind = subscription
+    let behind = subject
+        .assessment
         .current_tags()
         .into_iter()
         .find(|tag| **tag != *winner.tag);

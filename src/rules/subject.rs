@@ -1,22 +1,23 @@
 //! What rules look at.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 
 use crate::model::{
-    Assessment, CustomFamily, Delivery, Evidence, Forecast, Inventory, Level, SavedTag,
-    SettingProblem, Standing, State, Subscription, SubscriptionId,
+    AssessedBuild, Assessment, Breach, Breaches, CustomFamily, Delivery, Evidence, Forecast, Level,
+    SavedTag, SettingProblem, Standing, State, Subscription, SubscriptionId,
 };
-use crate::text::FileTexts;
 use crate::text::wording::code;
+use crate::text::{FileTexts, Location};
 
 /// All that is known of one revision of the repository.
 pub struct Facts<'a> {
     pub assessments: &'a [Assessment],
-    /// The images that Applications run without tracking them.
-    pub promoted: &'a [Assessment],
-    pub has_base: bool,
+    pub builds: &'a [AssessedBuild],
+    pub breaches: &'a Breaches,
+    /// Present with a base.
+    pub base_texts: Option<&'a FileTexts>,
     pub problems: &'a [SettingProblem],
     pub saved_tags: &'a [SavedTag],
     pub texts: &'a FileTexts,
@@ -40,9 +41,12 @@ pub struct Subject<'a> {
     pub forecast: &'a Forecast,
     pub delivery: &'a Delivery,
     pub state: Option<State>,
-    /// False where the Application runs the image, and people promote it by hand.
-    pub is_tracked: bool,
     pub has_base: bool,
+    /// What its settings let in. What is new comes first, and then the most telling.
+    pub breaches: &'a [Breach],
+    /// The branches that it admits and those that the base did, if the base has its Application.
+    pub admitted: Option<&'a [BTreeSet<String>; 2]>,
+    pub assessment: &'a Assessment,
     pub families: &'a [CustomFamily],
     /// What it was in the base revision, if there is one that has it.
     pub before: Option<&'a Assessment>,
@@ -54,6 +58,15 @@ pub struct Subject<'a> {
     pub now: Timestamp,
 }
 
+/// One deployed build.
+pub struct BuildSubject<'a> {
+    pub build: &'a AssessedBuild,
+    pub breach: Option<&'a Breach>,
+    /// The subscription by which its Application tracks the image.
+    pub tracker: Option<Subject<'a>>,
+    pub has_base: bool,
+}
+
 impl<'a> Subject<'a> {
     pub fn new(assessment: &'a Assessment, facts: &'a Facts<'a>) -> Self {
         Self {
@@ -61,8 +74,14 @@ impl<'a> Subject<'a> {
             forecast: &assessment.forecast,
             delivery: &assessment.delivery,
             state: assessment.state,
-            is_tracked: true,
-            has_base: facts.has_base,
+            has_base: facts.base_texts.is_some(),
+            breaches: facts
+                .breaches
+                .of_settings
+                .get(&assessment.subscription.id)
+                .map_or(&[], Vec::as_slice),
+            admitted: facts.breaches.admitted.get(&assessment.subscription.id),
+            assessment,
             families: facts.families,
             before: assessment.before.as_deref(),
             earlier: &[],
@@ -71,32 +90,40 @@ impl<'a> Subject<'a> {
         }
     }
 
-    /// Whether there is a base, and the change sets the current tag.
-    pub fn sets_current(&self) -> bool {
-        let differs = |before: &Assessment| match before.subscription.current_tag() {
-            Some(old) => Some(old) != self.subscription.current_tag(),
-            None => self.subscription.certain_current().is_some(),
-        };
-        self.has_base && self.before.is_none_or(differs)
+    /// The most telling breach that the change adds.
+    pub fn added_breach(&self) -> Option<&'a Breach> {
+        self.breaches
+            .first()
+            .filter(|breach| self.has_base && breach.is_new)
     }
 
-    /// How a tag stands with the policy, by its names and by any origin that was looked up.
-    pub fn standing(&self, tag: &str) -> Option<Standing> {
-        let origin = if self.forecast.pick.tag() == Some(tag) {
-            self.forecast.pick_origin.as_ref()
-        } else {
-            self.forecast
-                .current_origin
-                .as_ref()
-                .filter(|_| self.subscription.current_tag() == Some(tag))
-        };
-        let policy = self.subscription.policy.as_ref()?;
-        let known = self
-            .forecast
-            .evidence
-            .as_ref()
-            .map(|evidence| &evidence.inventory);
-        Some(Inventory::holding(tag, known, self.families).standing_with(tag, origin, policy))
+    pub fn exposure(&self, is_added: bool) -> Exposure {
+        let before = self.before.iter().map(|before| &before.subscription);
+        Exposure {
+            is_added,
+            lines_in_base: before
+                .flat_map(|before| [before.filter_at().clone(), before.strategy_at().clone()])
+                .collect(),
+        }
+    }
+
+    /// For a finding about the filter. `None` where it admits more than before, and all of that may deploy.
+    pub fn exposure_by_filter(&self) -> Option<Exposure> {
+        if self.added_breach().is_some() {
+            return Some(self.exposure(true));
+        }
+        let [now, before] = self.admitted?;
+        now.is_subset(before).then(|| self.exposure(false))
+    }
+
+    /// How the pick stands with the policy, by its names and by any origin that was looked up.
+    pub fn standing_of_pick(&self) -> Option<Standing> {
+        let lineage = self.forecast.lineage(
+            self.forecast.pick.tag()?,
+            self.forecast.pick_origin.as_ref(),
+            self.families,
+        );
+        Some(lineage.standing(self.subscription.policy.as_ref()?))
     }
 
     /// Its alias, quoted for a message.
@@ -118,4 +145,11 @@ impl<'a> Subject<'a> {
     pub fn certain(&self) -> Option<&Subscription> {
         Some(self.subscription).filter(|subscription| subscription.is_certain())
     }
+}
+
+/// How a finding about what can reach an Application stands with the base.
+pub struct Exposure {
+    pub is_added: bool,
+    /// Where the base would have had an ignore comment for it.
+    pub lines_in_base: Vec<Location>,
 }

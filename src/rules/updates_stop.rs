@@ -6,10 +6,10 @@ pub static RULE: Rule = Rule {
     id: "updates-stop",
     level: Level::Error,
     summary: "Merging stops the updates of an image",
-    explanation: "The base revision updates this image and the change does not, though its \
-                  settings remain. A controller upgrade to 1.x does this, and so does a rename \
-                  that an ImageUpdater no longer matches. It goes by the installed version, even \
-                  where another is stated. Raised only with a base.",
+    explanation: "The base revision updates this image and the change does not, though its settings \
+        remain. A controller upgrade to 1.x does this, and so do deleting the controller and a \
+        rename that an ImageUpdater no longer matches. It goes by the installed version, even \
+        where another is stated. Raised only with a base.",
     remedy: "Keep the image matched, or take it off the list.",
     sample: r"
  AIU/image-list: web=ghcr.io/acme/web
@@ -53,6 +53,10 @@ fn check(problem: &SettingProblem) -> Option<Raised> {
         StopCause::ResourcesUnread(release) => (
             format!("controller {release} does not read ImageUpdaters"),
             "Stay on 1.x, or move the settings to annotations.",
+        ),
+        StopCause::ControllerRemoved(file) => (
+            format!("the controller that {} installed is gone", code(file)),
+            "Keep the controller, or take the image off the list. If it is now installed from elsewhere, put `# would-deploy: ignore[updates-stop]` on the line.",
         ),
         StopCause::Unmatched(resource) => (
             format!(

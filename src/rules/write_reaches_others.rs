@@ -41,7 +41,7 @@ fn check(subject: &Subject<'_>) -> Option<Raised> {
     let named: BTreeSet<String> = all
         .iter()
         .filter(|other| all_agree || !other.agrees)
-        .map(|other| code(&other.application))
+        .map(|other| code(&other.application.name))
         .collect();
     named.first()?;
     let message = format!(
@@ -59,9 +59,8 @@ fn check(subject: &Subject<'_>) -> Option<Raised> {
     } else {
         write_settings::corrected(raised, subject)
     };
-    Some(
-        raised
-            .level(all_agree.then_some(Level::Warning))
-            .detail(format!("{named:?}")),
-    )
+    Some(Raised {
+        extent: named.len(),
+        ..raised.level(all_agree.then_some(Level::Warning))
+    })
 }

@@ -1,21 +1,22 @@
-use std::collections::BTreeSet;
-
 use super::rule::{Check, Raised, Role, Rule};
 use super::subject::Subject;
-use super::{remedy, sentences};
-use crate::model::{Evidence, Level, Policy, Standing, Strategy, Tag, Topic};
+use super::{missing_allow_tags, mixed_branches, remedy, sentences};
+use crate::model::{
+    Breach, BreachKind, Level, Limit, Policy, Silence, SourceRepository, Standing, Strategy, Topic,
+    Witness,
+};
 use crate::text::wording::code;
 
 pub static RULE: Rule = Rule {
     id: "wrong-branch",
     level: Level::Error,
     summary: "A branch outside the policy can deploy",
-    explanation: "A policy is stated, and the pick, or a candidate among the recent versions, \
-                  comes from another branch or from a pull request. A tag that names a branch \
-                  comes from it; any other comes from every branch whose tag shares its digest. \
-                  Failing that, the pick's provenance, labels and commit are asked. A policy is \
-                  never guessed from names. Where a pick has no known branch, a notice says that \
-                  it could not be checked.",
+    explanation: "The pick comes from a branch that the policy does not list, or a tag from such a branch \
+        would compete, whether or not one has been pushed. The filter is tried on the package's \
+        tags, and on tags made up for each known branch and for one that nobody has heard of, so \
+        this works offline too. With a base and no policy, the branches that the base admitted \
+        or ran stand in for one. Where a pick has no known branch, a notice says that it could \
+        not be checked.",
     remedy: "Narrow `allow-tags` to the branch that may deploy, or correct `deploy-branches`.",
     sample: r"
  # Run: would-deploy check --deploy-branch main
@@ -31,74 +32,104 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(subject: &Subject<'_>) -> Option<Raised> {
-    let subscription = subject.subscription;
-    let policy = subscription.policy.as_ref()?;
-    let evidence = subject.evidence()?;
-    let pick = subject.forecast.pick.tag()?;
-    let would_deploy = subject.would_deploy(pick);
-
-    let standing = subject.standing(pick)?;
-    let mut offenders = offenders(evidence, policy);
-    if let Standing::Forbidden(branches) = standing.clone() {
-        offenders.insert(0, (pick, branches));
-    }
-    let Some((first, its_branches)) = offenders.first() else {
-        if standing != Standing::Unknown {
-            return None;
-        }
-        let message = format!(
-            "{would_deploy}, whose branch is not known, so the policy ({policy}) could not be \
-             checked."
-        );
-        let remedy =
-            "Tag each build with its branch too, or describe the scheme in a `[[family]]`.";
-        return Some(
-            Raised::new(subscription.filter_at(), message)
-                .title("The pick's branch could not be told")
-                .level(Level::Notice)
-                .remedy(remedy),
-        );
+    let Some(breach) = subject.breaches.first() else {
+        return unknown_origin(subject);
     };
-
-    let from = sentences::origin(its_branches);
-    let message = if *first == pick {
-        format!("{would_deploy}, which comes from {from}; only {policy} may deploy.")
+    let subscription = subject.subscription;
+    let limit = sentences::limit(&breach.limit);
+    let message = if breach.application.id == subscription.application.id {
+        format!("{}; {limit}.", evidence(subject, breach))
     } else {
         format!(
-            "{would_deploy} today, but {} from {from} also competes; only {policy} may deploy.",
-            code(first)
+            "{}. Its write also reaches {}, where {limit}.",
+            evidence(subject, breach),
+            code(&breach.application.name)
         )
     };
-    let all_branches: BTreeSet<&String> = offenders
-        .iter()
-        .flat_map(|(_, branches)| branches)
-        .collect();
-    let raised = Raised::new(subscription.filter_at(), message).detail(format!("{all_branches:?}"));
-    if evidence.inventory.origin(first).is_none() {
-        return Some(raised.remedy(format!(
-            "No tag names its branch, so no filter can keep it out. Have CI push these tags only \
-             from {policy}, or tag builds with their branch."
-        )));
-    }
-    Some(match subscription.strategy() {
-        Strategy::NewestBuild | Strategy::Alphabetical => {
-            raised.remedy(remedy::better_filter(subject))
-        }
-        Strategy::Digest => raised.remedy(format!(
-            "After the image's `:`, name a tag from {policy}, or correct `deploy-branches`."
-        )),
-        Strategy::Semver => raised,
+    let raised = Raised::new(subscription.filter_at(), message)
+        .exposure(subject.exposure(breach.is_new))
+        .detail(format!("{:?}", breach.branches));
+    Some(match &breach.limit {
+        Limit::Stated(_) if breach.application.id != subscription.application.id => raised
+            .remedy("Write to a file that only this Application loads, or narrow `allow-tags`."),
+        Limit::Stated(policy) => raised.remedy(remedy(subject, breach, policy)),
+        // With no policy, these two rules say the same, and users have set their levels and comments for it.
+        Limit::AsBefore(_) => Raised {
+            on_behalf_of: match subscription.selector.filter.is_open() {
+                true => Some(missing_allow_tags::RULE.id),
+                false => mixed_branches::widened_from(subject).map(|_| mixed_branches::RULE.id),
+            },
+            ..raised
+                .title("Another branch can now deploy")
+                .remedy(sentences::WITHOUT_POLICY)
+        },
     })
 }
 
-/// The recent candidates that the policy forbids, each with its branches.
-fn offenders<'a>(evidence: &'a Evidence, policy: &Policy) -> Vec<(&'a str, BTreeSet<String>)> {
-    let inventory = &evidence.inventory;
-    let candidates: BTreeSet<&Tag> = evidence.selection.candidates().collect();
-    let recent = inventory.recent.iter().flat_map(|recent| &recent.tags);
-    let competing = recent
-        .filter(|tag| candidates.contains(tag))
-        .map(|tag| &**tag);
-    let with_branches = |tag| Some((tag, inventory.forbidden(tag, Some(policy))?));
-    competing.filter_map(with_branches).collect()
+fn evidence(subject: &Subject<'_>, breach: &Breach) -> String {
+    let (name, tag, from) = (
+        subject.name(),
+        code(&breach.tag),
+        sentences::origin(&breach.branches),
+    );
+    match (breach.kind, subject.forecast.pick.tag()) {
+        (BreachKind::Arrives | BreachKind::Runs, _) => format!(
+            "{}, which comes from {from}",
+            subject.would_deploy(&breach.tag)
+        ),
+        (BreachKind::Admits(Witness::Pushed), Some(pick)) if pick == breach.tag => {
+            format!("{}, which comes from {from}", subject.would_deploy(pick))
+        }
+        (BreachKind::Admits(Witness::Pushed), Some(pick)) => format!(
+            "{} today, but {tag} from {from} also competes",
+            subject.would_deploy(pick)
+        ),
+        (BreachKind::Admits(Witness::AnyBranch), _) => {
+            format!("{name} admits any branch: even {tag} would compete")
+        }
+        (BreachKind::Admits(_), _) => format!("{name} admits {from}: {tag} would compete"),
+    }
+}
+
+fn remedy(subject: &Subject<'_>, breach: &Breach, policy: &Policy) -> String {
+    let is_unnamed = breach.kind == BreachKind::Arrives
+        && subject
+            .evidence()
+            .is_some_and(|evidence| evidence.inventory.origin(&breach.tag).is_none());
+    match subject.subscription.strategy() {
+        _ if is_unnamed => format!(
+            "No tag names its branch, so no filter can keep it out. Have CI push these tags only from {policy}, or tag builds with their branch."
+        ),
+        Strategy::NewestBuild | Strategy::Alphabetical => remedy::better_filter(subject),
+        Strategy::Digest => format!(
+            "After the image's `:`, name a tag from {policy}, or correct `deploy-branches`."
+        ),
+        Strategy::Semver => RULE.remedy.to_owned(),
+    }
+}
+
+fn unknown_origin(subject: &Subject<'_>) -> Option<Raised> {
+    (subject.standing_of_pick()? == Standing::Unknown).then_some(())?;
+    let message = format!(
+        "{}, whose branch is not known, so the policy ({}) could not be checked.",
+        subject.would_deploy(subject.forecast.pick.tag()?),
+        subject.subscription.policy.as_ref()?
+    );
+    let remedy = match &subject.forecast.source {
+        Some(SourceRepository {
+            name,
+            silence: Some(Silence::Refused),
+        }) => format!(
+            "GitHub would not say which branches of {} hold its commit. Set `SOURCE_TOKEN`, or the Action's `source-token`, to a token that reads that repository's contents.",
+            code(name)
+        ),
+        _ => "Tag each build with its branch too, or describe the scheme in a `[[family]]`."
+            .to_owned(),
+    };
+    Some(
+        Raised::new(subject.subscription.filter_at(), message)
+            .title("The pick's branch could not be told")
+            .level(Level::Notice)
+            .remedy(remedy),
+    )
 }

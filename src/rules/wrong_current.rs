@@ -1,16 +1,18 @@
 use super::rule::{Check, Raised, Role, Rule};
 use super::sentences;
-use super::subject::Subject;
-use crate::model::{Certainty, Level, Standing, Topic};
+use super::subject::{BuildSubject, Exposure, Subject};
+use crate::model::{Certainty, Level, Standing, Topic, Upkeep};
 use crate::text::wording::code;
 
 pub static RULE: Rule = Rule {
     id: "wrong-current",
     level: Level::Error,
     summary: "The current tag is from a branch outside the policy",
-    explanation: "It is an error where the change sets the tag, the cluster shows it, or nothing will \
-        replace it, and a notice where an allowed pick is about to. It also covers Applications that \
-        run a tracked image without tracking it, as in a promotion by hand.",
+    explanation: "It is an error where the change sets the build, the cluster shows it, or nothing will \
+        replace it, and a notice where an allowed pick is about to. It covers every container \
+        that is set to one of your images, by tag or by digest, whether the controller tracks \
+        the image or people promote it by hand. With a base and no policy, the branches that the \
+        base admitted or ran stand in for one.",
     remedy: "Set a tag from a branch that may deploy.",
     sample: r"
  # Run: would-deploy check --deploy-branch main
@@ -29,59 +31,67 @@ pub static RULE: Rule = Rule {
 ",
     topic: Topic::Current,
     role: Role::Independent,
-    checks: &[Check::Current(check)],
+    checks: &[Check::Build(check)],
 };
 
-fn check(subject: &Subject<'_>) -> Option<Raised> {
-    let subscription = subject.subscription;
-    let policy = subscription.policy.as_ref()?;
-    let (tag, branches) = subscription
-        .current_tags()
-        .into_iter()
-        .find_map(|tag| match subject.standing(tag)? {
-            Standing::Forbidden(branches) => Some((tag, branches)),
-            Standing::Allowed | Standing::Unknown => None,
-        })?;
-    let current = subscription
-        .current
-        .as_ref()
-        .filter(|current| current.tag.as_deref() == Some(tag));
-    let is_set = current.is_some() && subject.sets_current();
-    let runs = current.is_none_or(|current| current.certainty == Certainty::Running);
-    let verb = if runs { "runs" } else { "is set to" };
+fn check(subject: &BuildSubject<'_>) -> Option<Raised> {
+    let (breach, deployed) = (subject.breach?, &subject.build.deployed);
+    let current = &deployed.current;
+    let runs = current.certainty == Certainty::Running;
     let message = format!(
-        "{} {verb} {}, which comes from {}; only {policy} may deploy.",
-        subject.name(),
-        code(tag),
-        sentences::origin(&branches)
+        "{} {} {}, which comes from {}; {}.",
+        subject
+            .tracker
+            .as_ref()
+            .map_or_else(|| code(deployed.image.identity()), Subject::name),
+        if runs { "runs" } else { "is set to" },
+        code(&breach.tag),
+        sentences::origin(&breach.branches),
+        sentences::limit(&breach.limit)
     );
+    let tracker = subject
+        .tracker
+        .as_ref()
+        .filter(|_| matches!(deployed.upkeep, Upkeep::Controller(_)));
     // A tag that only the cluster holds has no line, so the settings that let it in stand for it.
-    let written_at = current
-        .map(|current| &current.at)
-        .filter(|at| *at != subscription.at());
-    let raised = Raised::new(written_at.unwrap_or(subscription.filter_at()), message).detail(tag);
-
-    let pick = &subject.forecast.pick;
-    let arrives = subject.is_tracked && !subject.delivery.outcome.is_broken();
+    let at = match tracker.map(|tracker| tracker.subscription) {
+        Some(subscription) if current.at == *subscription.at() => subscription.filter_at(),
+        _ => &current.at,
+    };
+    let lines_in_base = subject
+        .build
+        .before
+        .iter()
+        .map(|before| before.deployed.current.at.clone())
+        .collect();
+    let raised = Raised::new(at, message)
+        .detail(&breach.tag)
+        .exposure(Exposure {
+            is_added: breach.is_new,
+            lines_in_base,
+        });
+    let Some(tracker) = tracker.filter(|_| runs || !(subject.has_base && breach.is_new)) else {
+        return Some(match breach.limit.stated() {
+            Some(_) => raised,
+            None => raised.title("The tag is from another branch").remedy("If that is meant, state `deploy-branches` first, in a pull request of its own, or put `# would-deploy: ignore[wrong-current]` on the line."),
+        });
+    };
+    let (pick, arrives) = (
+        &tracker.forecast.pick,
+        !tracker.delivery.outcome.is_broken(),
+    );
     let replacement = pick
         .tag()
-        .filter(|tag| arrives && !matches!(subject.standing(tag), Some(Standing::Forbidden(_))));
+        .filter(|_| arrives && !matches!(tracker.standing_of_pick(), Some(Standing::Forbidden(_))));
     let stays = replacement.is_none()
         && (!arrives || pick.is_settled())
-        && subscription.likely_current().is_some();
+        && current.certainty > Certainty::Initial;
     let raised = match replacement {
         Some(pick) => raised.remedy(format!(
             "The controller is due to replace it with {}. If it has not, read its log.",
             code(pick)
         )),
-        None if subject.is_tracked && !is_set => {
-            raised.remedy("Repair this image's settings, so that the controller replaces it.")
-        }
-        None => raised,
+        None => raised.remedy("Repair this image's settings, so that the controller replaces it."),
     };
-    Some(match (is_set, runs || stays) {
-        (true, _) => raised.remedy(RULE.remedy),
-        (false, true) => raised,
-        (false, false) => raised.level(Level::Notice),
-    })
+    Some(raised.level((!runs && !stays).then_some(Level::Notice)))
 }

@@ -17,6 +17,10 @@ impl FileTexts {
         self.0.insert(file, FileText { whole, line_starts });
     }
 
+    pub fn all(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.iter().map(|(file, text)| (&**file, &*text.whole))
+    }
+
     pub fn get(&self, file: &str) -> Option<&str> {
         self.0.get(file).map(|text| &*text.whole)
     }

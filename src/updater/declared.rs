@@ -144,7 +144,7 @@ pub fn bare_subscription(
         sort_mode: None,
         is_foreign: false,
         current: None,
-        running: None,
+
         obstacle: None,
         policy,
         is_settings_only,

@@ -1,12 +1,15 @@
 //! Go's `regexp`, by translating its syntax for the `regex` crate.
 
 mod class;
+mod sample;
 mod translate;
 
 use std::sync::{Arc, OnceLock};
 
 use regex::{Regex, RegexBuilder};
 use regex_syntax::hir::{Class, Hir, HirKind};
+
+pub use sample::ANY_WORD;
 
 const NESTING_LIMIT: u32 = 250;
 const COMPILED_SIZE_LIMIT: usize = 64 << 20;
@@ -40,6 +43,12 @@ impl Regexp {
 
     pub fn is_match(&self, text: &str) -> bool {
         self.compiled().is_some_and(|regex| regex.is_match(text))
+    }
+
+    /// Texts that it matches, with [`ANY_WORD`] where it takes any word.
+    pub fn samples(&self) -> Vec<String> {
+        regex_syntax::parse(&self.translated)
+            .map_or_else(|_| Vec::new(), |tree| sample::samples(&tree))
     }
 
     /// Whether every match would hold whitespace, which no tag does.

@@ -144,7 +144,7 @@ fn actions(report: &Report<'_>) -> Vec<Action> {
     actions.extend(
         report
             .analysis
-            .emptiness
+            .gaps
             .iter()
             .map(|cause| unknown("Nothing to check", String::new(), &gap::words(cause))),
     );

@@ -7,7 +7,8 @@ use serde::Serialize;
 
 use super::file_line::FileLine;
 use crate::model::{
-    self, Analysis, Assessment, Basis, Counts, OriginBasis, Purpose, State, TagPeriod,
+    self, Analysis, AssessedBuild, Assessment, Basis, Counts, OriginBasis, Purpose, State,
+    TagPeriod,
 };
 use crate::output::{answer, gap, phrases};
 use crate::text::Partial;
@@ -190,7 +191,7 @@ impl<'a> Image<'a> {
             alias: subscription.alias(),
             image: subscription.image().identity(),
             place: FileLine::of(Some(subscription.at())),
-            strategy: phrases::strategy(subscription),
+            strategy: subscription.strategy_name(),
             constraint: subscription.constraint(),
             allow_tags: subscription
                 .allow_tags()
@@ -206,7 +207,7 @@ impl<'a> Image<'a> {
             changed: assessment.is_changed,
             delivery: assessment.into(),
             current_origin: forecast.current_origin.as_ref().map(Origin::from),
-            running: subscription.running.as_ref(),
+            running: assessment.running.as_ref(),
             state: assessment.state.map(State::name),
             tag: analysis.asked_tag.as_deref().map(|name| {
                 let (verdict, reason) = answer::fate(assessment, name);
@@ -361,6 +362,40 @@ impl<'a> From<&'a TagPeriod> for Change<'a> {
             tag: &tag_period.tag,
             branches: &tag_period.branches,
             forbidden: tag_period.is_forbidden,
+        }
+    }
+}
+
+/// One item of `pinned`.
+#[derive(Serialize)]
+pub struct Pinned<'a> {
+    application: &'a str,
+    image: String,
+    current: String,
+    current_origin: Option<Origin<'a>>,
+    #[serde(flatten)]
+    place: FileLine<'a>,
+    base: Option<String>,
+}
+
+impl<'a> From<&'a AssessedBuild> for Pinned<'a> {
+    fn from(
+        AssessedBuild {
+            deployed,
+            lookup,
+            before,
+            ..
+        }: &'a AssessedBuild,
+    ) -> Self {
+        Self {
+            application: deployed.application.name.as_str(),
+            image: deployed.image.identity(),
+            current: deployed.current.version(),
+            current_origin: lookup.origin.as_ref().map(Origin::from),
+            place: FileLine::of(Some(&deployed.current.at)),
+            base: before
+                .as_ref()
+                .map(|before| before.deployed.current.version()),
         }
     }
 }

@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use serde::{Serialize, Serializer};
 
 use self::file_line::FileLine;
-use self::image::Image;
+use self::image::{Image, Pinned};
 use super::report::REPLAY_LIMITS;
 use super::{escape, gap, notes};
 use crate::model::{self, Analysis, Level, Tally, Totals, Verdict};
@@ -36,6 +36,7 @@ struct Document<'a> {
     report: Option<Report>,
     #[serde(serialize_with = "images_one_by_one")]
     images: &'a Analysis,
+    pinned: Vec<Pinned<'a>>,
     findings: Vec<Finding<'a>>,
     silenced: Vec<Finding<'a>>,
     unresolved: Vec<Unresolved<'a>>,
@@ -67,7 +68,7 @@ struct Finding<'a> {
     severity: Level,
     new: bool,
     message: String,
-    remedy: &'a str,
+    remedy: String,
     application: Option<&'a str>,
     alias: Option<&'a str>,
     #[serde(flatten)]
@@ -86,7 +87,7 @@ struct Unresolved<'a> {
 }
 
 pub fn render(analysis: &Analysis) -> serde_json::Result<String> {
-    let mut all_notes = Vec::from_iter(analysis.emptiness.as_ref().map(gap::words));
+    let mut all_notes = Vec::from_iter(analysis.gaps.iter().map(gap::words));
     all_notes.extend(notes::all(analysis));
     all_notes.extend(analysis.period().map(|_| REPLAY_LIMITS.to_owned()));
     let with_status = |name: &str| {
@@ -118,6 +119,7 @@ pub fn render(analysis: &Analysis) -> serde_json::Result<String> {
                 totals: analysis.totals(),
             }),
         images: analysis,
+        pinned: analysis.pinned.iter().map(Pinned::from).collect(),
         findings: analysis.findings.iter().map(Finding::from).collect(),
         silenced: analysis.silenced.iter().map(Finding::from).collect(),
         unresolved: analysis.unresolved.iter().map(Unresolved::from).collect(),
@@ -146,9 +148,9 @@ impl<'a> From<&'a model::Finding> for Finding<'a> {
         Self {
             rule: finding.rule,
             severity: finding.level,
-            new: finding.is_new,
+            new: finding.is_new(),
             message: finding.full_text(),
-            remedy: &finding.remedy,
+            remedy: finding.advice(),
             application: finding.application.as_deref(),
             alias: finding.alias.as_deref(),
             place: FileLine::of(Some(&finding.at)),

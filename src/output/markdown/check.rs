@@ -1,11 +1,11 @@
 //! The answer to a reviewer's question: if I merge this, what deploys?
 
 use super::parts;
-use super::parts::{name, sign};
+use super::parts::sign;
 use crate::model::{Analysis, Assessment, Level};
 use crate::output::cause::gather;
 use crate::output::escape::markdown_message;
-use crate::output::merging::Change;
+
 use crate::output::{cause, merging, notes, phrases, starter};
 use crate::text::wording::{code, count, series};
 
@@ -23,15 +23,24 @@ pub fn sections(analysis: &Analysis) -> Vec<Option<Section>> {
         "After",
         "Pick before",
         "Pick after",
+        "Origin",
         "Restarts",
     ];
     sections.extend(long_table(
         "### What merging changes\n\n",
         &columns,
-        merging::changes(analysis).iter().map(change).collect(),
+        merging::rows(analysis).iter().map(change).collect(),
     ));
-    let removed = analysis.comparison.iter().flat_map(|base| &base.removed);
-    sections.push(Section::list("No longer tracked:\n\n", removed.map(name)));
+    let has_removed = analysis
+        .comparison
+        .as_ref()
+        .is_some_and(|base| !base.removed.is_empty());
+    sections.push(has_removed.then(|| {
+        Section::block(format!(
+            "No longer tracked: {}",
+            markdown_message(&merging::removed(analysis))
+        ))
+    }));
     let loosenings = notes::loosenings(analysis)
         .into_iter()
         .map(|text| markdown_message(&text));
@@ -67,7 +76,7 @@ fn long_table(heading: &str, columns: &[&str], mut rows: Vec<Vec<String>>) -> [O
     ]
 }
 
-fn change(change: &Change) -> Vec<String> {
+fn change(change: &merging::Row) -> Vec<String> {
     let each = |part: fn(&(&str, String, String)) -> String| match change.settings.as_slice() {
         [] => "–".to_owned(),
         settings => settings
@@ -81,8 +90,20 @@ fn change(change: &Change) -> Vec<String> {
         each(|(name, ..)| (*name).to_owned()),
         each(|(_, before, _)| before.clone()),
         each(|(.., after)| after.clone()),
-        markdown_message(&change.pick_before),
-        format!("**{}**", markdown_message(&change.pick_after)),
+        change
+            .picks
+            .as_ref()
+            .map_or("–".to_owned(), |(before, _)| markdown_message(before)),
+        change.picks.as_ref().map_or("–".to_owned(), |(_, after)| {
+            format!("**{}**", markdown_message(after))
+        }),
+        // The address is made of a checked repository name and two hashes.
+        markdown_message(change.origin.as_deref().unwrap_or("–"))
+            + &change
+                .commits
+                .as_ref()
+                .map(|url| format!(" ([commits]({url}))"))
+                .unwrap_or_default(),
         markdown_message(&change.restarts),
     ]
 }

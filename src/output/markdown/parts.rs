@@ -86,7 +86,7 @@ pub fn unknowns(analysis: &Analysis) -> Option<Section> {
         }
     };
     let sentences = analysis
-        .emptiness
+        .gaps
         .iter()
         .map(gap::words)
         .chain(unknowns::all(analysis).into_iter().map(sentence));

@@ -4,7 +4,7 @@ use super::style::{BOLD, DIM, GREEN, WIDTH, YELLOW, labelled, wrapped};
 use super::{image, parts, snippet};
 use crate::model::Analysis;
 use crate::output::cause::Cause;
-use crate::output::merging::Change;
+
 use crate::output::{cause, merging, notes, phrases, starter};
 use crate::text::wording::{code, count, series};
 
@@ -52,21 +52,23 @@ pub fn blocks(analysis: &Analysis) -> Vec<String> {
 }
 
 fn changes(analysis: &Analysis) -> Vec<String> {
-    let block = |change: &Change| {
+    let block = |change: &merging::Row| {
         let mut rows: Vec<_> = change
             .settings
             .iter()
             .map(|(name, before, after)| (*name, format!("{before} > {after}")))
             .collect();
-        let is_same = change.pick_before == change.pick_after;
-        rows.push((
-            "pick",
-            if is_same {
-                format!("{}, as before", change.pick_after)
-            } else {
-                format!("{} > {}", change.pick_before, change.pick_after)
-            },
-        ));
+        rows.extend(
+            change
+                .picks
+                .as_ref()
+                .map(|(before, after)| match before == after {
+                    true => ("pick", format!("{after}, as before")),
+                    false => ("pick", format!("{before} > {after}")),
+                }),
+        );
+        rows.extend(change.origin.clone().map(|origin| ("origin", origin)));
+        rows.extend(change.commits.clone().map(|url| ("commits", url)));
         rows.push(("restarts", change.restarts.clone()));
         labelled(
             BOLD,
@@ -74,7 +76,7 @@ fn changes(analysis: &Analysis) -> Vec<String> {
             &series(change.names.iter().map(code), "and"),
         ) + &image::rows(&rows)
     };
-    let all = merging::changes(analysis);
+    let all = merging::rows(analysis);
     let (shown, rest) = all.split_at(if analysis.wants_details {
         all.len()
     } else {
@@ -113,11 +115,7 @@ fn comparison(analysis: &Analysis) -> String {
         .map(|line| labelled(YELLOW, "loosened", line))
         .collect();
     if !comparison.removed.is_empty() {
-        lines += &labelled(
-            BOLD,
-            "no longer tracked",
-            &series(comparison.removed.iter().map(code), "and"),
-        );
+        lines += &labelled(BOLD, "no longer tracked", &merging::removed(analysis));
     }
     if !analysis.wants_details {
         let untouched = analysis.assessments.iter().filter(|one| !one.is_changed);

@@ -91,7 +91,7 @@ fn left_alone(repair: &Repair) -> Vec<String> {
             .new_unresolved()
             .map(|item| format!("{}: {}", code(&item.at), gap::words(&item.gap))),
     );
-    left.extend(analysis.emptiness.as_ref().map(gap::words));
+    left.extend(analysis.gaps.iter().map(gap::words));
     left
 }
 

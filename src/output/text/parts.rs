@@ -24,8 +24,8 @@ pub fn batches(batches: &[Batch<'_>], show: impl Fn(&Cause<'_>) -> String) -> Ve
 
 /// What could not be checked.
 pub fn unknowns(analysis: &Analysis) -> Vec<String> {
-    let emptiness = analysis
-        .emptiness
+    let gaps = analysis
+        .gaps
         .iter()
         .map(|cause| labelled(YELLOW, "incomplete", &gap::words(cause)));
     let block = |unknown: Unknown<'_>| {
@@ -43,7 +43,7 @@ pub fn unknowns(analysis: &Analysis) -> Vec<String> {
         .into_iter()
         .filter(|unknown| !is_said(unknown))
         .map(block)
-        .chain(emptiness)
+        .chain(gaps)
         .collect()
 }
 

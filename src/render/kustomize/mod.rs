@@ -5,5 +5,4 @@ mod options;
 mod overlay;
 
 pub use build::{job, job_for_manifests};
-pub use options::image_entry;
 pub use overlay::{KUSTOMIZATION_FILES, Kustomization, Overlay, is_url, kustomization_in};

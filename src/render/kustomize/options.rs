@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::model::image::Reference;
-use crate::text::Location;
+use crate::render::layers::image_entry;
 use crate::text::yaml::{Field, Node};
 
 const REPLACED: [&str; 3] = ["namePrefix", "nameSuffix", "namespace"];
@@ -51,22 +50,4 @@ fn set_images(existing: &[Node], given: &[Node]) -> Vec<Node> {
         by_name.insert(name_of(&image), image);
     }
     by_name.into_values().collect()
-}
-
-/// `[name=]reference` as an element of a kustomization's `images`.
-pub fn image_entry(text: &str, at: &Location) -> Node {
-    let (name, reference) = text
-        .split_once('=')
-        .map_or((None, text), |(name, reference)| (Some(name), reference));
-    let reference = Reference::split(reference);
-    let values = [
-        ("name", name.or(Some(reference.name))),
-        ("newName", name.and(Some(reference.name))),
-        ("newTag", reference.tag),
-        ("digest", reference.digest),
-    ];
-    let fields = values
-        .into_iter()
-        .filter_map(|(key, value)| Some(Field::text(key, value?, at)));
-    Node::map(fields.collect(), at)
 }

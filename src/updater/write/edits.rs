@@ -5,7 +5,7 @@
 use super::values;
 use crate::model::image::Reference;
 use crate::model::{FileFormat, Image, SkippedImage, SourceType, Subscription, WriteFailure};
-use crate::render::kustomize::image_entry;
+use crate::render::layers::image_entry;
 use crate::text::Location;
 use crate::text::yaml::{Field, Node};
 

@@ -14,7 +14,7 @@ use super::running::{self, Running};
 use super::standards::{self, Opinion, Policies, Standard};
 use super::verdict::{self, Gate};
 use super::{evidence, loosening, merging, novelty, push, starter, stops};
-use crate::config::Config;
+use crate::config::{Config, FetchList};
 use crate::discovery::{self, Discovery, Revision};
 use crate::forecast::{Forecaster, Options, Question, Siblings};
 use crate::gate::{self, Exposures, Past, Witnesses};
@@ -89,13 +89,20 @@ impl Analyzer<'_> {
 
     /// As `run`, for a change whose base cannot be read. It cannot pass.
     pub fn run_without_base(&self, revision: &Revision, failure: BaseFailure) -> Analysis {
-        let mut analysis = self.run(revision);
+        let mut analysis = self.run(&Revision {
+            fetch: FetchList::default(),
+            ..revision.clone()
+        });
         analysis.gaps.push(Gap::Base(failure));
         verdict::conclude(analysis, self.gate)
     }
 
     /// As `run`, but only what the change touches is followed, and only what it brings counts.
     pub fn compare(&self, base: &Base, head: &Revision) -> Analysis {
+        let head = &Revision {
+            fetch: base.revision.fetch.clone(),
+            ..head.clone()
+        };
         let then = discovery::discover(&standards::base_as_seen_by(head, &base.revision));
         let (mut now, mut emptiness) = self.discover(head);
         if fetch_turned_revisions(base, head, &then, &now) {

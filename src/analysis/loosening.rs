@@ -17,6 +17,12 @@ pub fn find(
     found.extend(added(base, head, excluded).map(Loosening::Excluded));
     found.extend(added(base, head, settings_only).map(Loosening::SettingsOnly));
     found.extend(added(head, base, rollback_states).map(Loosening::RollbackStateDropped));
+    found.extend(
+        added(base, head, |config| {
+            config.file.fetch.written().map(str::to_owned).collect()
+        })
+        .map(Loosening::Fetched),
+    );
     found.extend(added(base, head, families).map(Loosening::NewFamily));
     for finding in findings
         .iter()

@@ -113,10 +113,16 @@ pub fn head_as_seen_by(
             .iter()
             .any(|(old, new)| base.config.policy(old) != head.config.policy(new));
     let with_controllers = |side: usize| {
-        let pinned: HashMap<Partial, _> = both
+        // One that the change excludes is paired with nothing, and comes back under its old name.
+        let unpaired = then
+            .applications
             .iter()
-            .map(|(name, controllers)| (Partial::clone(name), controllers[side].clone()))
-            .collect();
+            .filter(|_| side == 0)
+            .filter_map(|old| Some((old.name.clone(), controller(then, old)?)));
+        let paired = both
+            .iter()
+            .map(|(name, controllers)| (Partial::clone(name), controllers[side].clone()));
+        let pinned: HashMap<Partial, _> = unpaired.chain(paired).collect();
         Revision {
             config: config.clone(),
             identity: base.identity.clone(),

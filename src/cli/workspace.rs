@@ -9,7 +9,7 @@ use anyhow::{Result, anyhow};
 use super::inputs::{Inputs, absolute};
 use super::options::Shared;
 use crate::analysis::Base;
-use crate::config::{self, Config, ConfigFile, Flags};
+use crate::config::{self, Config, ConfigFile, FetchList, Flags};
 use crate::discovery::{Revision, Scope};
 use crate::github::{base, event};
 use crate::model::{BaseFailure, FileFailure};
@@ -27,6 +27,7 @@ pub struct Workspace {
     identity: Identity,
     /// What `--config` names.
     config_file: Option<FileArgument>,
+    is_offline: bool,
 }
 
 enum FileArgument {
@@ -72,12 +73,22 @@ impl Workspace {
         let identity = identity(git.as_ref());
         let revision = Revision {
             identity: identity.clone().with_urls(&config.file.repository_urls),
+            fetch: if shared.offline {
+                FetchList::default()
+            } else {
+                config.file.fetch.clone()
+            },
             tree,
             config,
             scope,
             allows_remote: shared.allow_remote,
             renders: Renders::default(),
-            checkouts: Arc::new(Checkouts::new(git.clone(), &sources, shared.cache_folder())),
+            checkouts: Arc::new(Checkouts::new(
+                git.clone(),
+                &sources,
+                shared.cache_folder(),
+                base::token_setting(),
+            )),
             pinned_controllers: HashMap::new(),
         };
         Ok(Self {
@@ -85,6 +96,7 @@ impl Workspace {
             revision,
             identity,
             config_file,
+            is_offline: shared.offline,
         })
     }
 
@@ -102,6 +114,15 @@ impl Workspace {
             Some(FileArgument::Outside(_)) => None,
             inside => read_config(inside.as_ref(), &tree, &head.scope).ok(),
         };
+        // A change cannot allow its own download, not even where the base's file is unreadable.
+        let trusted = file
+            .as_ref()
+            .or(matches!(self.config_file, Some(FileArgument::Outside(_)))
+                .then_some(&head.config.file));
+        let fetch = trusted
+            .filter(|_| !self.is_offline)
+            .map(|file| file.fetch.clone())
+            .unwrap_or_default();
         let config = Config {
             file: file.unwrap_or_else(|| head.config.file.clone()),
             ..head.config.clone()
@@ -113,6 +134,7 @@ impl Workspace {
                 .with_urls(&config.file.repository_urls),
             tree,
             config,
+            fetch,
             // An image may have been moved into the paths from anywhere.
             scope: Scope::whole(),
             ..head.clone()

@@ -7,6 +7,7 @@ use regex::Regex;
 use serde::Deserialize;
 use toml::Spanned;
 
+use super::fetch_list::FetchList;
 use super::patterns::{Patterns, Strings};
 use crate::model::{Application, CustomFamily, Level, Release};
 use crate::text::wording::{code, nearest};
@@ -27,6 +28,7 @@ pub struct ConfigFile {
     pub deploy_branches: Strings,
     pub rollback_state: Strings,
     pub repository_urls: Strings,
+    pub fetch: FetchList,
     pub exclude: Patterns,
     pub settings_only: SettingsOnly,
     pub rules: BTreeMap<Spanned<String>, Level>,

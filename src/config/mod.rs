@@ -1,10 +1,12 @@
 //! `would-deploy.toml` and the flags, as one set of settings.
 
+mod fetch_list;
 mod file;
 mod patterns;
 
 use std::collections::{BTreeMap, HashSet};
 
+pub use fetch_list::{FetchList, plain_address};
 pub use file::{ConfigFile, FILE_NAME};
 
 use crate::model::{Application, CustomFamily, Image, Level, Policy, Release};

@@ -77,7 +77,7 @@ pub fn stray_change(
         .find(is_renamed)
 }
 
-fn package_of(reference: &str) -> Option<PackageName> {
+pub fn package_of(reference: &str) -> Option<PackageName> {
     Image::parse(reference).package()
 }
 
@@ -94,17 +94,25 @@ fn is_meant(reference: &str, subscription: &Subscription, probe: &Probe) -> bool
 /// `None` where the probe is nowhere, and nothing else changed.
 pub fn outcome(
     subscription: &Subscription,
+    siblings: &[&Subscription],
     probe: &Probe,
     changes: &[Workload],
-    before: &Deployment,
-    after: &Deployment,
+    [before, after]: [&Deployment; 2],
 ) -> Option<Outcome> {
+    // A container that ran another listed image must not get this one.
+    let ran_a_sibling = |change: &Workload| {
+        let old = change.before.as_deref().and_then(package_of);
+        old != subscription.image().package()
+            && siblings
+                .iter()
+                .any(|sibling| old.is_some() && sibling.image().package() == old)
+    };
     let (containers, fields): (Vec<_>, Vec<_>) = changes
         .iter()
         .partition(|change| change.container.is_some());
     let (right, wrong): (Vec<&Workload>, Vec<_>) = containers
         .into_iter()
-        .partition(|change| is_meant(&change.after, subscription, probe));
+        .partition(|change| is_meant(&change.after, subscription, probe) && !ran_a_sibling(change));
     if !wrong
         .iter()
         .all(|change| Partial::from_template(&change.after).is_known())
@@ -120,6 +128,17 @@ pub fn outcome(
     if let Some(change) = broken.or_else(|| stray_change(&subscription.application, before, after))
     {
         return Some(Outcome::Breaks(Breakage::Reference(Box::new(change))));
+    }
+    let refused_label = after.fields().find_map(|field| match &field.role {
+        FieldRole::Label(name)
+            if field.text.contains(&probe.mark) && field.text.contains(['@', ':']) =>
+        {
+            Some(name.clone())
+        }
+        _ => None,
+    });
+    if let Some(name) = refused_label {
+        return Some(Outcome::Breaks(Breakage::Label(name)));
     }
     if let Some(sibling) = wrong.first() {
         return Some(Outcome::Unknown(UnknownCause::SharedTag(

@@ -2,19 +2,21 @@
 
 use itertools::Itertools;
 
+use super::compare::package_of;
 use super::readers::Readers;
 use super::trial::Trial;
 use super::{live, no_effect};
 use crate::discovery;
-use crate::model::{Correction, Image, Outcome, Setting, SourceType, Subscription};
+use crate::model::image::Reference;
+use crate::model::{Correction, Image, Outcome, Setting, SourceType, Subscription, Workload};
 use crate::render::layers::{self, Layer, LayerBody};
-use crate::text::{Located, paths};
+use crate::text::Located;
 
 /// Each try is a render.
 const MOST_TRIES: usize = 12;
 
-/// The keys that work or, if there are none, the places to write to that do.
-pub fn find(trial: &Trial<'_>, subscription: &Subscription) -> Vec<Correction> {
+/// The keys that work or, if there are none, the places to write to that do and that no other Application reads.
+pub fn find(trial: &Trial<'_>, readers: &Readers, subscription: &Subscription) -> Vec<Correction> {
     let position = subscription.source_position;
     let is_rendered = trial
         .before
@@ -42,7 +44,7 @@ pub fn find(trial: &Trial<'_>, subscription: &Subscription) -> Vec<Correction> {
     };
     let by_keys = working(keys);
     if by_keys.is_empty() {
-        working(vec![places(trial, subscription, kind, position)])
+        Vec::from_iter(own_file(trial, readers, subscription))
     } else {
         by_keys
     }
@@ -101,16 +103,18 @@ fn with_correction(
 
 fn works(trial: &Trial<'_>, subscription: &Subscription, correction: &Correction) -> bool {
     let corrected = with_correction(trial, subscription, correction);
-    let is_live =
-        live::reference(&corrected, &trial.before).is_some() || corrected.settings.is_forced();
     let is_written = trial.refusal(&corrected).is_none()
         && no_effect::elsewhere(trial.context, &corrected).is_none();
-    is_live
-        && is_written
-        && matches!(
-            trial.alone(&corrected, &trial.probe(&corrected, 0)).outcome,
-            Outcome::Reaches
-        )
+    if !is_written || !trial.may_be_live(&corrected) {
+        return false;
+    }
+    let delivery = trial.alone(&corrected, &trial.probe(&corrected, 0));
+    // An update changes a container's tag. Advice that gives it another repository's image does harm.
+    let keeps_repository = |workload: &Workload| {
+        workload.container.is_none()
+            || workload.before.as_deref().and_then(package_of) == package_of(&workload.after)
+    };
+    matches!(delivery.outcome, Outcome::Reaches) && delivery.workloads.iter().all(keeps_repository)
 }
 
 /// For each key that may hold the tag, the ways to go with it, the smallest change first.
@@ -164,7 +168,7 @@ fn helm_keys(
     choices.into_iter().map(|(_, variants)| variants).collect()
 }
 
-/// The names that the overlay renames to the image, the image's own, and a namesake that runs.
+/// The names that the overlay renames to the image, and those that its containers spell it with.
 fn kustomize_names(
     trial: &Trial<'_>,
     subscription: &Subscription,
@@ -181,10 +185,9 @@ fn kustomize_names(
         .filter_map(|entry| entry.text_at("name"))
         .map(str::to_owned)
         .collect_vec();
-    names.extend(
-        live::nearest(subscription, &trial.before)
-            .filter(|name| paths::name(name) == paths::name(&identity)),
-    );
+    let spelt = live::containers(subscription, &trial.before)
+        .map(|container| Reference::split(&container.text).name.to_owned());
+    names.extend(spelt.filter(|name| *name != identity).unique());
     vec![
         names
             .into_iter()

@@ -13,11 +13,13 @@ use super::trial::{Trial, with_sources};
 use super::{compare, corrections, live, no_effect};
 use crate::discovery::Discovery;
 use crate::model::{
-    ApplicationId, Bystander, Certainty, Current, Delivery, FileFormat, Flaw, Image, Outcome,
-    RenderFailure, Subscription, SubscriptionId, UnknownCause, Workload,
+    Absence, ApplicationId, Basis, Bystander, Certainty, Current, Delivery, FileFormat, Flaw,
+    Image, NotLiveCause, Outcome, RenderFailure, Source, SourceType, Subscription, SubscriptionId,
+    UnknownCause, Workload, WriteFailure,
 };
 use crate::render::Context;
-use crate::text::Partial;
+use crate::repo::repository_name;
+use crate::text::{Partial, paths};
 
 pub struct Followed {
     pub delivery: Delivery,
@@ -89,8 +91,14 @@ pub fn follow(
                 reached.get(&subscription.id).map_or(&[], Vec::as_slice),
                 &tracked,
             );
-            if delivery.outcome.is_broken() {
-                delivery.corrections = corrections::find(trial, subscription);
+            if delivery.outcome.is_broken()
+                && !matches!(
+                    delivery.outcome,
+                    Outcome::Fails(WriteFailure::Skipped)
+                        | Outcome::NotLive(NotLiveCause::ScaledToZero(_))
+                )
+            {
+                delivery.corrections = corrections::find(trial, readers, subscription);
             }
             if !delivery.bystanders.is_empty() && delivery.corrections.is_empty() {
                 delivery
@@ -155,7 +163,14 @@ fn without_second_render(trial: &Trial<'_>, subscription: &Subscription) -> Opti
         .is_some_and(Flaw::stops_updates)
         || subscription.obstacle.is_some()
     {
-        return Some(Outcome::Unknown(UnknownCause::Blocked));
+        // An assumed 0.x skips a plugin's source, which the real controller may not.
+        let may_accept = subscription.source_type == Some(SourceType::Plugin)
+            && subscription.controller().basis == Basis::Assumed;
+        return Some(if may_accept {
+            Outcome::Unknown(UnknownCause::Render(RenderFailure::Plugin))
+        } else {
+            Outcome::Fails(WriteFailure::Skipped)
+        });
     }
     let declaration = &subscription.declaration;
     if !subscription.write.is_known()
@@ -164,6 +179,14 @@ fn without_second_render(trial: &Trial<'_>, subscription: &Subscription) -> Opti
         || declaration.has_unknown_keys
     {
         return Some(Outcome::Unknown(UnknownCause::Templated));
+    }
+    let writes_values = subscription
+        .destination
+        .as_ref()
+        .is_some_and(|to| to.format == FileFormat::Values);
+    if !subscription.behaviour().edits_node_tree && (writes_values || application.has_source_list())
+    {
+        return Some(Outcome::Unknown(UnknownCause::OldRelease));
     }
     if let Some(failure) = trial.refusal(subscription) {
         return Some(Outcome::Fails(failure));
@@ -181,7 +204,11 @@ fn without_second_render(trial: &Trial<'_>, subscription: &Subscription) -> Opti
         }
     }
     if trial.is_skipped(subscription) {
-        return Some(Outcome::NotLive(live::nearest(subscription, before)));
+        return Some(Outcome::NotLive(live::why_not(
+            subscription,
+            trial.subscriptions,
+            before,
+        )));
     }
     no_effect::elsewhere(context, subscription).or_else(|| {
         let gap = before.first_gap().filter(|_| {
@@ -196,7 +223,25 @@ fn without_second_render(trial: &Trial<'_>, subscription: &Subscription) -> Opti
 fn despite(trial: &Trial<'_>, subscription: &Subscription, gap: UnknownCause) -> Outcome {
     let cause = no_effect::in_layers(subscription, &trial.before)
         .filter(|_| gap != UnknownCause::Render(RenderFailure::Plugin));
-    cause.map_or(Outcome::Unknown(gap), Outcome::NoEffect)
+    let is_former_name = |url: &str| {
+        let is_here = |source: &Source| {
+            source.url() == url
+                && source
+                    .path()
+                    .is_some_and(|path| trial.context.tree.is_folder(path))
+        };
+        paths::name(&repository_name(url)) == paths::name(&trial.context.identity.url())
+            && trial.application.sources.iter().any(is_here)
+    };
+    match (cause, gap) {
+        (Some(cause), _) => Outcome::NoEffect(cause),
+        (None, UnknownCause::Render(RenderFailure::Absent(Absence::Repository(url))))
+            if is_former_name(&url) =>
+        {
+            Outcome::Unknown(UnknownCause::Renamed(url))
+        }
+        (None, gap) => Outcome::Unknown(gap),
+    }
 }
 
 /// One render for several images. Those that it does not show to arrive are then tried alone.
@@ -217,7 +262,13 @@ fn together(
     };
     let reached = group.iter().filter_map(|(subscription, probe)| {
         let workloads = compare::changes(trial.application, probe, &trial.before, &after);
-        let outcome = compare::outcome(subscription, probe, &workloads, &trial.before, &after)?;
+        let outcome = compare::outcome(
+            subscription,
+            trial.subscriptions,
+            probe,
+            &workloads,
+            [&trial.before, &after],
+        )?;
         (matches!(outcome, Outcome::Reaches) && trial.may_be_live(subscription)).then(|| {
             (
                 subscription.id,

@@ -1,9 +1,9 @@
 //! Why a write changes nothing, as far as the settings and the layers show. None of it needs a render.
 
-use crate::model::{FileFormat, NoEffectCause, Outcome, Source, Subscription, UnknownCause};
+use crate::model::{FileFormat, Image, NoEffectCause, Outcome, Source, Subscription, UnknownCause};
 use crate::render::layers::{Layer, LayerBody};
 use crate::render::options::is_override_file;
-use crate::render::{Context, Deployment};
+use crate::render::{Context, Deployment, Rendered};
 use crate::repo::repository_name;
 use crate::text::{Location, Partial};
 use crate::updater::current::Tracked;
@@ -32,11 +32,11 @@ pub fn elsewhere(context: &Context<'_>, subscription: &Subscription) -> Option<O
         .map(|source| source.revision().trim_start_matches("refs/heads/"))
         .collect();
     let Some(first) = read.first() else {
-        let idle = match git_sources().next() {
+        let cause = match git_sources().next() {
             Some(source) => NoEffectCause::OtherRepository(source.url().to_owned()),
             None => NoEffectCause::NoFolderForOverrides,
         };
-        return Some(Outcome::NoEffect(idle));
+        return Some(Outcome::NoEffect(cause));
     };
     let is_default = |branch: &str| ["", "HEAD"].contains(&branch);
     let may_be_default = |branch: &str| is_default(branch) || identity.is_revision(branch);
@@ -67,6 +67,55 @@ pub fn in_layers(subscription: &Subscription, deployment: &Deployment) -> Option
     }
 }
 
+/// Where the image runs from another of several sources than the one that is written.
+pub fn other_source(subscription: &Subscription, deployment: &Deployment) -> Option<NoEffectCause> {
+    let runs_it = |objects: &Rendered| {
+        objects
+            .iter()
+            .flat_map(|objects| &objects.fields)
+            .any(|field| {
+                field.is_container()
+                    && Image::parse(&field.text).identity() == subscription.image().identity()
+            })
+    };
+    let rendered = deployment.rendered();
+    let running = rendered.iter().position(runs_it).filter(|_| {
+        !rendered
+            .get(subscription.source_position)
+            .is_some_and(runs_it)
+    })?;
+    let name = |position: usize| {
+        let source = subscription.application.sources.get(position)?;
+        Some(source.path().or(source.chart())?.to_owned())
+    };
+    Some(NoEffectCause::OtherSource(
+        name(subscription.source_position)?,
+        name(running)?,
+    ))
+}
+
+/// Kustomize applies a list's entries in order, so a later one for the new name sets the tag again.
+fn later_entry(subscription: &Subscription, layer: &Layer) -> Option<Location> {
+    let (name, identity) = (
+        subscription.write.keys.kustomize_name()?,
+        subscription.image().identity(),
+    );
+    let mut later = layer
+        .image_entries()
+        .iter()
+        .skip_while(|entry| entry.text_at("name") != Some(name))
+        .skip(1);
+    Some(
+        later
+            .find(|entry| {
+                entry.text_at("name") == Some(&identity)
+                    && (entry.has("newTag") || entry.has("digest"))
+            })?
+            .at
+            .clone(),
+    )
+}
+
 fn stronger_setting(subscription: &Subscription, layers: &[Layer]) -> Option<Location> {
     let sets_it = |layer: &Layer| match layer.value(subscription.write.keys.tag_parameter()) {
         Some(value) => Some(value.at),
@@ -75,7 +124,10 @@ fn stronger_setting(subscription: &Subscription, layers: &[Layer]) -> Option<Loc
     match &subscription.destination {
         Some(to) if to.format != FileFormat::Override => {
             let stronger = layers.iter().position(|layer| *layer.file == *to.file)?;
-            layers[..stronger].iter().find_map(sets_it)
+            layers[..stronger]
+                .iter()
+                .find_map(sets_it)
+                .or_else(|| later_entry(subscription, &layers[stronger]))
         }
         // An override file's list replaces the Application's, whatever the list holds.
         to => {

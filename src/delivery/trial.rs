@@ -38,7 +38,7 @@ pub fn with_sources(
     application: &Application,
 ) -> Arc<Deployment> {
     match discovery.deployment(application) {
-        local if context.allows_remote && local.lacks_a_source() => {
+        local if context.may_fetch_any() && local.lacks_a_source() => {
             Arc::new(render::deploy(context, application))
         }
         local => local,
@@ -94,8 +94,7 @@ impl Trial<'_> {
             .current
             .as_ref()
             .is_some_and(|current| current.certainty == Certainty::Running);
-        runs || subscription.settings.is_forced()
-            || live::reference(subscription, &self.before).is_some()
+        runs || subscription.settings.is_forced() || live::has_pods(subscription, &self.before)
     }
 
     pub fn is_skipped(&self, subscription: &Subscription) -> bool {
@@ -133,7 +132,7 @@ impl Trial<'_> {
         tags: &[(&Subscription, &str)],
     ) -> Result<Written, Outcome> {
         let cannot_tell =
-            || Outcome::Unknown(self.before.first_gap().unwrap_or(UnknownCause::Blocked));
+            || Outcome::Unknown(self.before.first_gap().unwrap_or(UnknownCause::SourceType));
         let (first, _) = tags.first().ok_or_else(cannot_tell)?;
         let (kind, source) = Self::kind_of(first)
             .zip(first.written_source())
@@ -225,7 +224,13 @@ impl Trial<'_> {
             return self.failed_render(subscription, failure).into();
         }
         let workloads = compare::changes(self.application, probe, &self.before, &after);
-        let outcome = compare::outcome(subscription, probe, &workloads, &self.before, &after);
+        let outcome = compare::outcome(
+            subscription,
+            self.subscriptions,
+            probe,
+            &workloads,
+            [&self.before, &after],
+        );
         Delivery {
             outcome: outcome.unwrap_or_else(|| self.without_change(subscription)),
             workloads,
@@ -242,7 +247,9 @@ impl Trial<'_> {
         match self.before.first_gap() {
             Some(gap) => Outcome::Unknown(gap),
             None => Outcome::NoEffect(
-                no_effect::in_layers(subscription, &self.before).unwrap_or(unexplained),
+                no_effect::in_layers(subscription, &self.before)
+                    .or_else(|| no_effect::other_source(subscription, &self.before))
+                    .unwrap_or(unexplained),
             ),
         }
     }

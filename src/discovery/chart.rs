@@ -102,7 +102,7 @@ impl ChartReader<'_> {
         reading
             .accounted_for
             .extend(shared_paths(&self.release.all_values_files()));
-        if !self.survey.context.allows_remote {
+        if !self.release.fetches_dependencies {
             reading
                 .leftovers
                 .extend(self.values_for_absent_dependencies());
@@ -124,10 +124,7 @@ impl ChartReader<'_> {
         );
         let is_relevant = |path: &str| self.survey.files.get(path).is_some();
         let job = may_help
-            .then(|| {
-                self.release
-                    .job(self.survey.context, Extent::Only(&is_relevant))
-            })?
+            .then(|| self.release.job(Extent::Only(&is_relevant)))?
             .ok()?;
         let objects = self.survey.context.renders.of(&job).ok()?;
         Some(self.trace(&objects)).filter(Reading::has_settings)
@@ -221,7 +218,7 @@ impl ChartReader<'_> {
 
     fn unresolved(&self, failure: RenderFailure, is_partly_rendered: bool) -> Vec<Unresolved> {
         let lacks_dependencies =
-            !self.release.chart.absent.is_empty() && !self.survey.context.allows_remote;
+            !self.release.chart.absent.is_empty() && !self.release.fetches_dependencies;
         let gap = Gap::Chart {
             failure,
             is_partly_rendered,

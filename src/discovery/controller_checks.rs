@@ -5,15 +5,15 @@ use std::sync::Arc;
 
 use super::controller::{Choice, Installations};
 use super::result::Discovery;
-use crate::model::{Application, Basis, Gap, ProblemKind, Release, SettingProblem};
-use crate::text::{Located, Location};
+use crate::model::{
+    Application, Basis, ConfigFault, Controller, Gap, ProblemKind, Release, SettingProblem,
+};
+use crate::text::{Located, Location, Partial};
 use crate::updater;
-use crate::updater::setup::{matches_name, nearly_matches};
+use crate::updater::setup::{Setup, is_credential_source, matches_name, nearly_matches};
 
-pub fn problems(
-    installations: &Installations,
-    applications: &[Arc<Application>],
-) -> Vec<SettingProblem> {
+pub fn problems(installations: &Installations, discovery: &Discovery) -> Vec<SettingProblem> {
+    let applications = &discovery.applications;
     let problem = |at: &Location, kind| {
         SettingProblem::new(
             &Application::named("argocd-image-updater".into(), at),
@@ -24,8 +24,8 @@ pub fn problems(
     let mut problems = Vec::new();
     for setup in installations.setups() {
         problems.extend(
-            setup
-                .fault()
+            faults(setup, installations, discovery)
+                .into_iter()
                 .map(|fault| problem(&fault.at, ProblemKind::InvalidControllerConfig(fault.value))),
         );
         let has_list = |one: &&Arc<Application>| updater::annotations::image_list_of(one).is_some();
@@ -59,8 +59,87 @@ pub fn problems(
     problems
 }
 
-pub fn notes(installations: &Installations, discovery: &Discovery) -> Vec<Gap> {
-    let mut notes = Vec::new();
+fn faults(
+    setup: &Setup,
+    installations: &Installations,
+    discovery: &Discovery,
+) -> Vec<Located<ConfigFault>> {
+    let is_tracked = |host: &str| {
+        discovery.subscriptions.iter().any(|subscription| {
+            subscription
+                .image()
+                .package()
+                .is_some_and(|package| package.host == host)
+        })
+    };
+    let credentials = setup
+        .credentials()
+        .filter_map(|(registry, Located { value, at })| {
+            let written = value.known().filter(|written| {
+                !written.is_empty()
+                    && Partial::from_template(written).is_known()
+                    && !is_credential_source(written)
+            })?;
+            is_tracked(registry).then(|| {
+                Located::new(
+                    ConfigFault::UnknownCredentials {
+                        registry: registry.to_owned(),
+                        written: written.to_owned(),
+                    },
+                    &at,
+                )
+            })
+        });
+    let flags = setup
+        .flags
+        .iter()
+        .filter_map(|Located { value: flag, at }| {
+            let Choice::One(Controller { release, .. }) =
+                installations.serving(&Application::named(Partial::default(), at))
+            else {
+                return None;
+            };
+            updater::flags::lacks(release, flag).then(|| {
+                Located::new(
+                    ConfigFault::UnknownFlag {
+                        flag: flag.clone(),
+                        release,
+                    },
+                    at,
+                )
+            })
+        });
+    setup
+        .fault()
+        .into_iter()
+        .chain(setup.template_fault())
+        .chain(credentials)
+        .chain(flags)
+        .chain(setup.misplaced.iter().cloned())
+        .collect()
+}
+
+/// `refusing` are the releases whose CRD would refuse a resource here.
+pub fn notes(
+    installations: &Installations,
+    discovery: &Discovery,
+    refusing: BTreeSet<Release>,
+) -> Vec<Gap> {
+    let mut notes = Vec::from_iter(
+        (!refusing.is_empty()).then(|| Gap::RefusedByOthers(refusing.into_iter().collect())),
+    );
+    let is_assumed = discovery
+        .subscriptions
+        .iter()
+        .any(|subscription| subscription.controller().basis == Basis::Assumed);
+    notes.extend(
+        installations
+            .hints()
+            .first()
+            .filter(|_| is_assumed && !installations.exist())
+            .cloned()
+            .map(Gap::VersionHint),
+    );
     let mut unclear: BTreeMap<Vec<Release>, BTreeSet<String>> = BTreeMap::new();
     for application in &discovery.applications {
         let Some(served) = discovery

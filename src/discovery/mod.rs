@@ -23,6 +23,7 @@ mod result;
 mod revision;
 mod rollback;
 mod scan;
+mod secrets;
 mod sets;
 mod sources;
 mod standalone;

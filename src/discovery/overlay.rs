@@ -50,11 +50,9 @@ pub fn read(survey: &Survey<'_>, overlay: &Overlay) -> Reading {
 
     let all_matter =
         failure.is_some() || changes_settings(survey, overlay) && !reading.has_settings();
-    for upstream in overlay
-        .remote
-        .iter()
-        .filter(|remote| is_upstream(&remote.value) && !all_matter && !survey.context.allows_remote)
-    {
+    for upstream in overlay.remote.iter().filter(|remote| {
+        is_upstream(&remote.value) && !all_matter && !overlay.may_fetch(survey.context)
+    }) {
         reading.pass_over(&upstream.value, PassedOver::UpstreamBase);
     }
     if let Some(unresolved) = unresolved(survey, overlay, failure, all_matter) {
@@ -106,7 +104,7 @@ fn read_manifests(
             .map(|options| options.at.file.clone()),
     );
     let must_build =
-        overlay.transforms() || survey.context.allows_remote && !overlay.remote.is_empty();
+        overlay.transforms() || overlay.may_fetch(survey.context) && !overlay.remote.is_empty();
     let build = || {
         survey
             .context
@@ -184,7 +182,7 @@ fn unresolved(
     all_matter: bool,
 ) -> Option<Unresolved> {
     let is_left_out = |Located { value, .. }: &&Located<String>| {
-        let is_fetched = survey.context.allows_remote && is_url(value);
+        let is_fetched = overlay.may_fetch(survey.context) && is_url(value);
         let may_be_cause = all_matter && !matches!(failure, Some(RenderFailure::NotInstalled(_)));
         !is_fetched && (may_be_cause || !is_upstream(value))
     };

@@ -1,7 +1,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::config::Config;
+use crate::config::{Config, FetchList};
 use crate::model::Controller;
 use crate::render::{ArgoCd, Context, Renders};
 use crate::repo::{Checkouts, Identity, Tree};
@@ -18,6 +18,8 @@ pub struct Revision {
     pub config: Config,
     pub scope: Scope,
     pub allows_remote: bool,
+    /// With a base, it is the base's on both sides. Offline it is empty.
+    pub fetch: FetchList,
     pub renders: Renders,
 }
 
@@ -39,6 +41,7 @@ impl Revision {
             argo_cd,
             renders: &self.renders,
             allows_remote: self.allows_remote,
+            fetch: &self.fetch,
             fetches_sources: true,
             edited: None,
         }

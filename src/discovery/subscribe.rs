@@ -6,16 +6,16 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::controller::{Choice, Installations};
-use super::controller_checks;
 use super::result::{Discovery, Served};
 use super::scan::Survey;
 use super::walk::Walk;
+use super::{controller_checks, secrets};
 use crate::config::Config;
 use crate::model::manifest::Kind;
 use crate::model::{
     Application, ApplicationId, Basis, Blocker, Certainty, Controller, Current, Destination,
-    FileFormat, Gap, Image, Installation, Selector, SourceType, Subscription, SubscriptionId,
-    WriteBack,
+    FileFormat, Gap, Image, Installation, OwnNamespace, ProblemKind, Selector, SourceType,
+    Subscription, SubscriptionId, WriteBack,
 };
 use crate::render::kustomize::kustomization_in;
 use crate::render::layers::Layer;
@@ -99,12 +99,7 @@ pub fn subscribe(survey: &Survey<'_>, walk: Walk, argo_cd: Arc<ArgoCd>) -> Disco
         .flag_hides_scopes()
         .then_some(Gap::FlagHidesScopes);
     let mut discovery = Discovery {
-        problems: [
-            rest.problems,
-            resolution.problems,
-            controller_checks::problems(&subscriber.installations, &applications),
-        ]
-        .concat(),
+        problems: [rest.problems, resolution.problems].concat(),
         unresolved: [
             survey.files.unreadable.clone(),
             rest.unresolved,
@@ -124,10 +119,24 @@ pub fn subscribe(survey: &Survey<'_>, walk: Walk, argo_cd: Arc<ArgoCd>) -> Disco
         controllers,
         ..Discovery::default()
     };
+    let installations = &subscriber.installations;
     discovery.notes.extend(controller_checks::notes(
-        &subscriber.installations,
+        installations,
         &discovery,
+        resolution.refusing_releases,
     ));
+    discovery
+        .problems
+        .extend(controller_checks::problems(installations, &discovery));
+    discovery
+        .problems
+        .extend(secrets::made_elsewhere(survey, installations, &discovery));
+    let is_whole_story = installations.exist() && discovery.unresolved.is_empty();
+    for problem in &mut discovery.problems {
+        if let ProblemKind::SettingsIgnored { is_certain, .. } = &mut problem.kind {
+            *is_certain = is_whole_story;
+        }
+    }
     discovery
 }
 
@@ -152,6 +161,7 @@ pub fn stated_installation(config: &Config, application: &Application) -> KnownI
         controller: release.map(|release| releases::controller(release, Basis::Stated)),
         platform: config.platform(application),
         namespace: config.file.controller_namespace.clone(),
+        own_namespace: OwnNamespace::default(),
     }
 }
 
@@ -174,8 +184,14 @@ impl Subscriber<'_> {
             Some(pinned) => pinned.clone(),
             None => stated.controller.or_else(|| self.installed(application)),
         };
+        let own_namespace = if stated.namespace.is_some() {
+            OwnNamespace::default()
+        } else {
+            self.installations.own_namespace()
+        };
         KnownInstallation {
             controller,
+            own_namespace,
             ..stated
         }
     }

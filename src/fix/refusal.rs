@@ -19,6 +19,8 @@ pub enum Refusal {
     ResultUnreadable,
     /// The name of another subscription that it would change.
     AlsoChanges(String),
+    /// It would give the workload of this name an image from another repository.
+    ChangesRepository(String),
     WouldRaise {
         rule: &'static str,
         message: String,

@@ -4,7 +4,10 @@ use std::collections::HashSet;
 
 use super::refusal::{FindingKey, Refusal, Refusals};
 use crate::analysis::{self, Pairing, Side};
-use crate::model::{Analysis, Assessment, Finding, Level, Novelty, Pick, Subscription, Topic};
+use crate::model::{
+    Analysis, Assessment, Finding, Image, Level, Novelty, Outcome, Pick, Subscription, Topic,
+    Workload,
+};
 
 pub struct Trial<'a> {
     before: &'a Analysis,
@@ -115,9 +118,24 @@ impl<'a> Trial<'a> {
     fn harm_to(&self, assessment: &Assessment) -> Option<Refusal> {
         // A repaired filter rightly shows up the stray tags that a rollback script has saved.
         let is_harmful = |finding: &&Finding| {
-            finding.level == Level::Error && finding.topic != Topic::SavedTag
+            finding.level >= Level::Warning && finding.topic != Topic::SavedTag
                 || finding.topic == Topic::Filter
         };
+        let moves = |workload: &&Workload| {
+            workload.container.is_some()
+                && workload.before.as_deref().is_some_and(|before| {
+                    Image::parse(before).package() != Image::parse(&workload.after).package()
+                })
+        };
+        if let Some(workload) = assessment
+            .delivery
+            .workloads
+            .iter()
+            .find(moves)
+            .filter(|_| !self.moved_before(&assessment.subscription))
+        {
+            return Some(Refusal::ChangesRepository(workload.name.clone()));
+        }
         let mut its_own = self
             .caused
             .iter()
@@ -134,6 +152,18 @@ impl<'a> Trial<'a> {
                 pick => Some(Refusal::NoPick(Box::new(pick.clone()))),
             },
         }
+    }
+
+    /// Whether its write already gave a container another repository's image, as `kustomize.image-name` is meant to.
+    fn moved_before(&self, after: &Subscription) -> bool {
+        let mut before =
+            self.before.assessments.iter().filter(|before| {
+                Some(before.subscription.id) == self.pairing.counterpart(after.id)
+            });
+        before.next().is_some_and(|before| {
+            matches!(before.delivery.outcome, Outcome::Reaches)
+                && before.subscription.write.keys.values() == after.write.keys.values()
+        })
     }
 
     fn changes_selection(&self, after: &Subscription) -> bool {

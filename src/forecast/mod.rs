@@ -9,7 +9,7 @@ mod question;
 pub mod record;
 mod replay;
 mod search;
-mod shape;
+
 mod siblings;
 mod suggest;
 #[cfg(test)]

@@ -83,6 +83,8 @@ impl<'a> Predictor<'a> {
             None => self.advise(draft.question).await,
             advice => advice,
         };
+        let mut advice = advice.unwrap_or_default();
+        suggest::drop_harmful(&mut advice, subscription, &inventory);
         let replay = draft
             .contest
             .map(|contest| Ok(contest?.replay(&inventory, subscription.policy.as_ref())));
@@ -110,7 +112,7 @@ impl<'a> Predictor<'a> {
             other_release: other_release(subscription, &draft.searched.catalog, &draft.pick),
             catalog: draft.searched.catalog,
             selection: draft.searched.selection,
-            advice: advice.unwrap_or_default(),
+            advice,
             current_built: draft.current_built,
             without_moving_tags: draft.without_moving_tags,
         };

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::shape::shape;
 use super::siblings::Siblings;
 use crate::gate;
 use crate::model::family::DEFAULT_BRANCHES;
+use crate::model::shape::shape;
 use crate::model::{
     Advice, AdviceBasis, Filter, Inventory, Subscription, Suggestion, Tag, by_size, family,
 };
@@ -105,6 +105,29 @@ pub fn propose(
         options: options.collect(),
         basis: None,
     }
+}
+
+/// Advice is a change, and must pass the gate. Only now are the digests known, which tie a tag such as
+/// `sha-1a2b3c4` to its branch.
+pub fn drop_harmful(advice: &mut Advice, subscription: &Subscription, inventory: &Inventory) {
+    advice.options.retain(|option| {
+        let selector = subscription
+            .selector
+            .with_filter(Filter::parse(&option.filter));
+        let admitted = || inventory.tags.iter().filter(|tag| selector.admits(tag));
+        let is_sound = match &subscription.policy {
+            Some(policy) => admitted().all(|tag| inventory.forbidden(tag, Some(policy)).is_none()),
+            None => {
+                inventory.mixed_branches(admitted()).is_none()
+                    && !admitted().any(|tag| inventory.branches(tag).contains("pr"))
+            }
+        };
+        is_sound
+            && admitted().next().is_some()
+            && subscription
+                .allow_tags()
+                .is_none_or(|faulty| faulty.value != option.filter.as_str())
+    });
 }
 
 /// A side branch is no stand-in for a main one that has no tags left, and another project's branches

@@ -118,8 +118,8 @@ fn ask_origin(git: &Git, arguments: &[&str], names: &[&str]) -> Result<String, B
 
 /// A checkout that did not keep its credentials needs the token, which git sends to GitHub's own
 /// host alone.
-fn token_setting() -> Option<(String, String)> {
-    let server = variable("GITHUB_SERVER_URL")?;
+pub fn token_setting() -> Option<(String, String)> {
+    let server = variable("GITHUB_SERVER_URL").unwrap_or_else(|| "https://github.com".to_owned());
     let login = Secret::from_variable("GITHUB_TOKEN")?.basic("x-access-token");
     Some((
         format!("http.{}/.extraheader", server.trim_end_matches('/')),

@@ -8,3 +8,5 @@ pub mod time;
 
 #[cfg(test)]
 mod tests;
+
+pub mod template;

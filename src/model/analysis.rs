@@ -125,6 +125,7 @@ pub enum Loosening {
     SettingsOnly(String),
     RollbackStateDropped(String),
     NewFamily(String),
+    Fetched(String),
     Silenced {
         at: Location,
         rule: &'static str,

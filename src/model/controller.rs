@@ -17,6 +17,12 @@ pub struct Behaviour {
     pub reads_resources: bool,
     /// A resource's reference may set `useAnnotations`.
     pub can_use_annotations: bool,
+    /// It knows the strategies `newest-build` and `alphabetical`, and not only `latest` and `name`.
+    pub knows_new_strategy_names: bool,
+    /// It leaves `library/` in the names of other registries' images than Docker Hub's.
+    pub keeps_library_project: bool,
+    /// The CRD fills no strategy or `forceUpdate` into a settings block, so both are inherited.
+    pub inherits_strategy: bool,
     /// The release of Masterminds/semver that it links.
     pub semver: Library,
     /// A wanted `os/arch` also accepts `os/arch/variant`.
@@ -124,11 +130,33 @@ pub struct Installation {
     pub controller: Controller,
     pub stated_platform: Option<String>,
     pub stated_namespace: Option<String>,
+    pub own_namespace: OwnNamespace,
+}
+
+/// The namespace that the repository installs the controller in, wherever nothing tells it of another.
+#[derive(Clone, Debug, Default)]
+pub struct OwnNamespace {
+    /// It takes this for Argo CD's.
+    pub taken_for_argo_cds: Option<String>,
+    /// From 1.2.0, it sees only the ImageUpdaters in this one.
+    pub only_watched: Option<String>,
 }
 
 impl Installation {
     pub fn platform(&self) -> &str {
         self.stated_platform.as_deref().unwrap_or("linux/amd64")
+    }
+
+    /// The namespace that a 1.x controller wrongly takes for Argo CD's.
+    pub fn mistaken_namespace(&self) -> Option<&str> {
+        let own = self
+            .own_namespace
+            .taken_for_argo_cds
+            .as_deref()
+            .filter(|_| {
+                self.controller.behaviour.reads_resources && self.controller.basis != Basis::Assumed
+            });
+        own.filter(|own| *own != self.namespace() && *own != "default")
     }
 
     pub fn namespace(&self) -> &str {

@@ -23,14 +23,25 @@ pub struct Delivery {
 #[derive(Debug, Clone, Default)]
 pub enum Outcome {
     Reaches,
-    /// With the most similar image that does run.
-    NotLive(Option<String>),
+    NotLive(NotLiveCause),
     NoEffect(NoEffectCause),
     Breaks(Breakage),
     Fails(WriteFailure),
     Unknown(UnknownCause),
     #[default]
     Skipped,
+}
+
+/// Why the controller does not find the image running.
+#[derive(Debug, Clone)]
+pub enum NotLiveCause {
+    /// Its workload states `replicas: 0`, and nothing scales it.
+    ScaledToZero(String),
+    /// A container runs this image, which no other entry lists and whose name is like it.
+    RunsAs(String),
+    /// The render names it, but not as a container's image.
+    OnlyMentioned,
+    Absent,
 }
 
 /// Why a write changes nothing.
@@ -44,6 +55,8 @@ pub enum NoEffectCause {
     FileNotRead,
     /// A stronger setting of the same key, or of the same image.
     Outranked(Location),
+    /// Of several sources, the one at the first path is written, and the second runs the image.
+    OtherSource(String, String),
     KeyNotRead,
     ImageNotMatched,
 }
@@ -51,11 +64,25 @@ pub enum NoEffectCause {
 #[derive(Debug, Clone)]
 pub enum Breakage {
     Reference(Box<Workload>),
+    /// The digest lands in the label of this name, where the API server refuses it.
+    Label(String),
     Render(RenderFailure),
 }
 
 #[derive(Debug, Clone)]
 pub enum WriteFailure {
+    /// The controller does not get as far as a write. Another rule says why.
+    Skipped,
+    /// The branch is given with `refs/heads/`.
+    FullRef(String),
+    /// In the template engine's words.
+    BranchTemplate(String),
+    /// The image has a plugin's target, and the Application is no plugin's.
+    PluginTarget,
+    /// The dry source has no `helm` or `kustomize` block, so the update is made on a copy.
+ BareDrySource,
+ /// 1.0.0 puts an override file's format into a values file.
+    OverridesAsValues,
     Method,
     Credentials,
     ForeignSecret,
@@ -86,8 +113,12 @@ pub enum UnknownCause {
     /// The Application is not in the repository.
     NoSource,
     Templated,
-    /// The controller does not get as far as a write.
-    Blocked,
+    /// The type of its source is not known, or is one whose write is not modelled.
+    SourceType,
+    /// Before 0.16.0, each release writes a values file, and one of several sources, in its own way.
+    OldRelease,
+    /// The source is in the repository at this URL, which seems to be this one under a former name.
+    Renamed(String),
     /// An object of this kind may create Pods.
     Operator(String),
     /// The tag lands in an object of this kind, and in no container's image.
@@ -164,6 +195,15 @@ impl Delivery {
 }
 
 impl Workload {
+    /// Its kind, with nothing left in it that could be markup.
+    pub fn kind_in_words(&self) -> String {
+        self.kind
+            .chars()
+            .filter(char::is_ascii_alphanumeric)
+            .take(63)
+            .collect()
+    }
+
     pub fn after_writing(&self, probe: &str, tag: &str) -> String {
         match (probe.split_once('@'), tag.split_once('@')) {
             (Some((_, probe)), Some((_, digest))) => self.after.replace(probe, digest),

@@ -380,6 +380,29 @@ pub fn is_default_branch(name: &str) -> bool {
     DEFAULT_BRANCHES.contains(&name)
 }
 
+/// Whether the word names what an image is built on or with, as against a stage on the way to a release.
+pub fn is_variant(word: &str) -> bool {
+    const VARIANTS: [&str; 16] = [
+        "alpine",
+        "slim",
+        "distroless",
+        "bookworm",
+        "bullseye",
+        "trixie",
+        "jammy",
+        "noble",
+        "debian",
+        "ubuntu",
+        "ubi",
+        "apache",
+        "fpm",
+        "rootless",
+        "cuda",
+        "management",
+    ];
+    VARIANTS.contains(&word)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -8,8 +8,8 @@ use super::controller::{Controller, Release};
 use super::failure::{BaseFailure, PushTimesFailure, RegistryFailure, SetFailure, StateFailure};
 use super::image::Tag;
 use super::render_failure::{Absence, FileFailure, RenderFailure};
-use crate::text::Location;
 use crate::text::yaml::SyntaxFault;
+use crate::text::{Located, Location};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Gap {
@@ -84,6 +84,10 @@ pub enum Gap {
         releases: Vec<Release>,
         applications: Vec<String>,
     },
+    /// The version is assumed, and the CRDs of these would refuse an ImageUpdater here.
+    RefusedByOthers(Vec<Release>),
+    /// The version is assumed, and a file that installs nothing mentions this one.
+    VersionHint(Located<Release>),
     ShallowHistory,
     TrackedBy {
         image: String,

@@ -77,6 +77,16 @@ pub fn names_host(segment: &str) -> bool {
     segment == "localhost" || segment.contains(|c: char| c == '.' || c == ':' || c.is_uppercase())
 }
 
+fn is_docker_hub(host: &str) -> bool {
+    [
+        DOCKER_HUB,
+        "index.docker.io",
+        "registry-1.docker.io",
+        "registry.hub.docker.com",
+    ]
+    .contains(&host)
+}
+
 fn split_optional(text: &str, separator: char) -> (&str, Option<String>) {
     text.split_once(separator)
         .map_or((text, None), |(before, after)| {
@@ -103,7 +113,7 @@ impl Image {
             && digest.as_deref().is_none_or(is_digest);
         let name = path
             .strip_prefix("library/")
-            .filter(|_| !host.is_empty())
+            .filter(|_| is_docker_hub(host))
             .unwrap_or(path);
         let registry = if host == "index.docker.io" { "" } else { host };
         is_valid.then(|| Self {
@@ -149,9 +159,7 @@ impl Image {
             return None;
         }
         let host = match self.registry.to_lowercase().as_str() {
-            "" | "index.docker.io" | "registry-1.docker.io" | "registry.hub.docker.com" => {
-                DOCKER_HUB.to_owned()
-            }
+            host if host.is_empty() || is_docker_hub(host) => DOCKER_HUB.to_owned(),
             host => host.to_owned(),
         };
         let is_official = host == DOCKER_HUB && !self.name.contains('/');

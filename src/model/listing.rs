@@ -1,6 +1,7 @@
 //! One entry of a list of images, and the ways in which one is read other than it looks.
 
 use std::fmt;
+use std::sync::Arc;
 
 use super::image::Image;
 use crate::text::Location;
@@ -12,6 +13,8 @@ pub struct Listing {
     /// Its tag is the constraint, never the running tag.
     pub image: Image,
     pub flaw: Option<Flaw>,
+    /// The whole value that it stands in: an image list, or an `imageName`.
+    pub field: Arc<str>,
     pub at: Location,
 }
 
@@ -56,6 +59,10 @@ pub enum Flaw {
     KeptLibrary {
         image: String,
         meant: String,
+    },
+    /// `NewFromIdentifier`, in registry-scanner/pkg/image/image.go, cuts `library/` on every host up to v1.3.0.
+    CutLibrary {
+        image: String,
     },
     TagBeforeDigest {
         reference: String,
@@ -125,7 +132,8 @@ Self::RangeTail { written } => format!(
                     code(image)
                 )
             }
-            Self::TagBeforeDigest { reference } => format!(
+            Self::CutLibrary { image } => format!("the controller cuts `library/` out of {}, on any registry, and so looks for an image that is not there", code(image)),
+ Self::TagBeforeDigest { reference } => format!(
                 "this controller drops the tag before the digest in {}, so no constraint applies",
                 code(reference)
             ),

@@ -37,6 +37,7 @@ mod selector;
 #[cfg(test)]
 mod selector_tests;
 mod settings;
+pub mod shape;
 mod source;
 mod state;
 mod strategy;
@@ -53,11 +54,11 @@ pub use catalog::Catalog;
 pub use change::{Change, CommitRange, Difference, Restarts};
 pub use cluster::{Cluster, LiveApplication, Pod};
 pub use controller::{
-    Basis, Behaviour, Controller, Installation, Release, SkippedImage, SourceChoice,
+    Basis, Behaviour, Controller, Installation, OwnNamespace, Release, SkippedImage, SourceChoice,
 };
 pub use delivery::{
-    Breakage, Bystander, Correction, Delivery, NoEffectCause, Outcome, UnknownCause, Workload,
-    WriteFailure,
+    Breakage, Bystander, Correction, Delivery, NoEffectCause, NotLiveCause, Outcome, UnknownCause,
+    Workload, WriteFailure,
 };
 pub use deployed::{AssessedBuild, Deployed, Lookup, MissingTag, Upkeep};
 pub use edit::{Edit, NewValue};
@@ -79,7 +80,9 @@ pub use manifest::Provenance;
 pub use origin::{Claims, Origin, OriginBasis, Silence, SourceRepository};
 pub use pick::{Blocker, Exhausted, Pick, Skip, Winner};
 pub use policy::{Policy, Starter};
-pub use problem::{ConfigFault, ProblemKind, Rejection, SettingProblem, StopCause, UnreadBecause};
+pub use problem::{
+    ConfigFault, CrdFault, ProblemKind, Rejection, SettingProblem, StopCause, UnreadBecause,
+};
 pub use pushes::{CLOCK_SKEW, EARLIEST_REAL_DATE, Push, Pushes};
 pub use render_failure::{Absence, FileFailure, RenderFailure, Unreadable};
 pub use replay::{Period, Replay, TagPeriod};

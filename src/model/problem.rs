@@ -51,9 +51,19 @@ pub enum ProblemKind {
     SettingsIgnored {
         controller: Controller,
         replaced_by: Option<String>,
+        /// The repository installs the controller and is read in full, so no resource elsewhere takes over.
+        is_certain: bool,
     },
-    /// The controller or the API server refuses the settings as a whole.
+    /// The controller refuses the settings as a whole.
     Rejected(Rejection),
+    /// With the release, unless that is only assumed.
+    InvalidResource(CrdFault, Option<Release>),
+    /// A setting names the Secret in `wanted`, and the repository makes it only at `made`.
+    SecretElsewhere {
+        name: String,
+        wanted: String,
+        made: Located<String>,
+    },
     WriteBackReset {
         inherited: Located,
     },
@@ -85,7 +95,7 @@ pub enum ProblemKind {
     },
 }
 
-/// Why the controller's `registries.conf` does not load.
+/// What is wrong with the controller's own configuration.
 #[derive(Debug, Clone)]
 pub enum ConfigFault {
     NotYaml,
@@ -96,6 +106,22 @@ pub enum ConfigFault {
     MissingField(&'static str),
     UnknownSortMode(String),
     SecondDefault,
+    UnknownCredentials {
+        registry: String,
+        written: String,
+    },
+    /// The chart passes over the value at the first key, and reads the second.
+    Misplaced {
+        key: String,
+        meant: String,
+    },
+    UnknownFlag {
+        flag: String,
+        release: Release,
+    },
+    /// Each in the template engine's words.
+    TemplateDoesNotParse(String),
+    TemplateDoesNotExecute(String),
 }
 
 /// Why a change ends an image's updates, though its settings remain.
@@ -118,6 +144,8 @@ pub enum UnreadBecause {
     /// The setting of this name is read for one image at a time.
     NeedsAlias(&'static str),
     NoSuchSetting,
+    /// Another release has the field, and this one does not.
+    NotInRelease(Release),
     /// The block of this name has no such field.
     NoSuchField(String),
 }
@@ -127,12 +155,32 @@ pub enum Rejection {
     EmptyList,
     NotABoolean(String),
     HelmAndKustomize { alias: String },
-    NoReferences,
-    RepeatedPattern(String),
     InvalidPattern,
-    NoImages,
-    NoImageName,
+}
+
+/// Why the API server refuses an ImageUpdater.
+#[derive(Clone, Debug)]
+pub enum CrdFault {
+    WrongType {
+        field: &'static str,
+        expected: &'static str,
+    },
+    Missing {
+        block: &'static str,
+        field: &'static str,
+    },
+    NotExactlyOne {
+        block: &'static str,
+        fields: &'static [&'static str],
+    },
+    NoneOf {
+        block: &'static str,
+        fields: &'static [&'static str],
+    },
+    Repeated {
+        field: &'static str,
+        value: String,
+    },
     InvalidAlias(String),
-    SeveralTargets { alias: String },
-    UnknownMethod(String),
+    InvalidMethod(String),
 }

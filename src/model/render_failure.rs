@@ -28,6 +28,11 @@ pub enum Absence {
     Repository(String),
     Revision(String),
     Submodule(String),
+    /// A repository that `fetch` names, with what git said.
+    Unfetched {
+        url: String,
+        said: String,
+    },
 }
 
 impl From<Unreadable> for RenderFailure {
@@ -163,7 +168,7 @@ impl fmt::Display for RenderFailure {
                 "its source has blocks of two types, which Argo CD refuses".into()
             }
             Self::MissingDependency(name) => format!(
-                "its dependency {} is fetched only with `--allow-remote`",
+                "its dependency {} is fetched only if `fetch` names it, or with `--allow-remote`",
                 code(name)
             ),
             Self::Plugin => "a plugin renders it".into(),
@@ -181,7 +186,7 @@ impl fmt::Display for RenderFailure {
             }
 
             Self::NeedsDownload(url) => format!(
-                "it needs {}, which is fetched only with `--allow-remote`",
+                "it needs {}, which is fetched only if `fetch` names it, or with `--allow-remote`",
                 code(url)
             ),
             Self::NestedTooDeeply => "charts are nested too deeply".into(),
@@ -203,6 +208,9 @@ impl fmt::Display for Absence {
                 "the revision {}, which the clone lacks (fetch it, as with `fetch-depth: 0`)",
                 code(name)
             ),
+            Self::Unfetched { url, said } => {
+                format!("{}, which could not be fetched ({})", code(url), code(said))
+            }
             Self::Submodule(path) => format!(
                 "the submodule {}, which is not checked out (run `git submodule update --init`, or \
              set `submodules: true`)",

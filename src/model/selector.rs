@@ -34,7 +34,16 @@ impl Selector {
     pub fn compile(image: &Image, settings: &Settings, installation: &Installation) -> Self {
         let glob = |pattern: &Partial| Some((Glob::new(pattern.as_str())?, pattern.to_string()));
         Self {
-            strategy: settings.effective_strategy(),
+            strategy: settings
+                .strategy
+                .as_ref()
+                .and_then(|name| {
+                    Strategy::named_for(
+                        name.value.as_str(),
+                        installation.controller.behaviour.knows_new_strategy_names,
+                    )
+                })
+                .unwrap_or(Strategy::Semver),
             constraint: image
                 .tag
                 .clone()

@@ -22,6 +22,20 @@ impl Strategy {
         Self::ALL.into_iter().find(is_named)
     }
 
+    /// The same, for a release that may know only the old names. It mirrors `ParseUpdateStrategy` in
+    /// Image Updater v0.12.2's pkg/image/options.go.
+    pub fn named_for(name: &str, knows_new_names: bool) -> Option<Self> {
+        Self::named(name).filter(|strategy| {
+            name.eq_ignore_ascii_case(strategy.name_for(false)) || knows_new_names
+        })
+    }
+
+    pub fn name_for(self, knows_new_names: bool) -> &'static str {
+        self.old_name()
+            .filter(|_| !knows_new_names)
+            .unwrap_or(self.name())
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Semver => "semver",

@@ -1,7 +1,7 @@
 //! Where the controller is told to write an update.
 
 use super::settings::Setting;
-use crate::text::{Located, Partial};
+use crate::text::{Located, Location, Partial};
 
 #[derive(Clone, Debug, Default)]
 pub struct WriteTarget {
@@ -89,6 +89,8 @@ pub struct WriteKeys {
     pub helm_tag: Option<Located>,
     pub helm_spec: Option<Located>,
     pub kustomize_name: Option<Located>,
+    /// Where a target for a plugin is stated.
+    pub plugin: Option<Location>,
 }
 
 impl WriteTarget {
@@ -246,7 +248,7 @@ impl WriteKeys {
 }
 
 /// What receives an image's update. Two updates that share one undo each other.
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Slot {
     HelmParameter(String),
     Image(String),

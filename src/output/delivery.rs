@@ -2,6 +2,7 @@
 
 use crate::model::{
     Absence, Assessment, Outcome, RenderFailure, SourceType, Subscription, UnknownCause, Workload,
+    WriteFailure,
 };
 use crate::text::wording::code;
 
@@ -12,19 +13,20 @@ pub fn reason(outcome: &Outcome) -> Option<String> {
         Outcome::NotLive(_) => "the Application does not run this image".into(),
         Outcome::NoEffect(_) => "the write changes nothing".into(),
         Outcome::Breaks(_) => "the write breaks the image".into(),
+        Outcome::Fails(WriteFailure::Skipped) => "the controller skips the image".into(),
         Outcome::Fails(_) => "the write fails".into(),
-        Outcome::Unknown(cause) => doubt(cause),
+        Outcome::Unknown(cause) => unknown_cause(cause),
     })
 }
 
-pub fn doubt(doubt: &UnknownCause) -> String {
-    match doubt {
+pub fn unknown_cause(cause: &UnknownCause) -> String {
+    match cause {
         UnknownCause::Render(RenderFailure::NotInstalled(program)) => {
             format!("`{program}` is not installed. Install it.")
         }
         UnknownCause::Render(RenderFailure::Absent(Absence::Repository(url))) => {
             format!(
-                "the source is in {}. Pass its checkout as `--source URL=DIR`.",
+                "the source is in {}. Add it to `fetch`, or pass its checkout as `--source URL=DIR`.",
                 code(url)
             )
         }
@@ -42,7 +44,19 @@ pub fn doubt(doubt: &UnknownCause) -> String {
         UnknownCause::Templated => "part of it is filled in only on deployment. Pipe the rendered \
                              Application to `would-deploy check -`."
             .into(),
-        UnknownCause::Blocked => "the controller skips the image.".into(),
+        UnknownCause::SourceType => {
+            "a write to this type of source is not followed. `status --running` shows what arrives."
+                .into()
+        }
+        UnknownCause::OldRelease => {
+            "before 0.16.0, a write to a values file or to one of several sources is not followed."
+                .into()
+        }
+        UnknownCause::Renamed(url) => format!(
+            "the source is in {}. If that is this repository's former name, pass {}, or add it to `repository-urls`.",
+            code(url),
+            code(format!("--source {url}=."))
+        ),
         UnknownCause::Operator(kind) => format!(
             "an operator may create Pods from its {}. `status --running` shows what arrives.",
             code(kind)
@@ -105,11 +119,7 @@ pub fn write(subscription: &Subscription) -> String {
 
 /// "Deployment `web`, container `web`"
 pub fn workload(workload: &Workload, owner: &Subscription) -> String {
-    let mut text = format!(
-        "{} {}",
-        code(&workload.kind).trim_matches('`'),
-        code(&workload.name)
-    );
+    let mut text = format!("{} {}", workload.kind_in_words(), code(&workload.name));
     if let Some(container) = &workload.container {
         text += &format!(", container {}", code(container));
     }

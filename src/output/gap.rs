@@ -80,7 +80,7 @@ pub fn words(gap: &Gap) -> String {
             unrendered(failure, false)
         ),
         Gap::RemoteBase(url) => format!(
-            "the remote base {} was not fetched. Pass `--allow-remote`, or {PIPE}",
+            "the remote base {} was not fetched. Add it to `fetch`, or {PIPE}",
             code(url)
         ),
         Gap::MissingResource(path) => format!(
@@ -136,6 +136,15 @@ pub fn words(gap: &Gap) -> String {
             "Each template is checked once for all the Applications that these generators make: \
              {}.",
             series(places.iter().map(code), "and")
+        ),
+        Gap::RefusedByOthers(releases) => format!(
+            "The CRD of {} would refuse an ImageUpdater here, so the controller's version matters.",
+            series(releases.iter().map(Release::to_string), "or")
+        ),
+        Gap::VersionHint(hint) => format!(
+            "{} mentions controller {}. If that is what runs, state it as `controller-version`.",
+            code(&hint.at),
+            hint.value
         ),
         Gap::ShallowHistory => "The clone is too shallow to show what did deploy. Check out with \
                                 `fetch-depth: 0`."

@@ -4,9 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::cause::gather;
 use super::{delivery, failure, gap, phrases, unknowns};
-use crate::model::{
-    Analysis, Assessment, Basis, Loosening, Outcome, Pick, Subscription, UnknownCause,
-};
+use crate::model::{Analysis, Assessment, Basis, Loosening, Outcome, Pick, Subscription};
 use crate::text::wording::{code, count, series};
 
 pub fn all(analysis: &Analysis) -> Vec<String> {
@@ -78,7 +76,14 @@ fn assumptions(analysis: &Analysis) -> Vec<String> {
         .values()
         .any(|controller| controller.basis == Basis::Assumed)
     {
-        note += " State yours with `--controller-version`.";
+        let needs_0_x = controllers.values().any(|controller| {
+            controller.basis == Basis::Assumed && !controller.behaviour.reads_resources
+        });
+        note += if needs_0_x {
+            " State yours with `--controller-version`: 1.x ignores annotations on their own."
+        } else {
+            " State yours with `--controller-version`."
+        };
     }
     let stand_ins = controllers.values().filter_map(|controller| {
         Some(format!(
@@ -98,12 +103,11 @@ fn unfollowed(
     }: &Assessment,
 ) -> Option<(String, String)> {
     match &delivery.outcome {
-        Outcome::Unknown(UnknownCause::Blocked) => None,
-        Outcome::Unknown(doubt) if !subscription.application.name.is_empty() => Some((
-            unknowns::unknown_delivery_likeness(doubt),
+        Outcome::Unknown(cause) if !subscription.application.name.is_empty() => Some((
+            unknowns::unknown_delivery_likeness(cause),
             format!(
                 "cannot tell if an update arrives: {}",
-                delivery::doubt(doubt)
+                delivery::unknown_cause(cause)
             ),
         )),
         _ => None,
@@ -153,6 +157,11 @@ fn is_resource_elsewhere(subscription: &Subscription) -> bool {
     let resource = subscription.declaration.resource.as_ref();
     let namespace = resource.and_then(|resource| resource.namespace.as_deref());
     subscription.behaviour().watches_own_namespace_only
+        && subscription
+            .installation
+            .own_namespace
+            .only_watched
+            .is_none()
         && namespace.is_some_and(|namespace| namespace != subscription.installation.namespace())
 }
 
@@ -189,6 +198,9 @@ fn loosening(loosening: &Loosening) -> String {
         Loosening::SettingsOnly(pattern) => format!("{} is now settings-only.", code(pattern)),
         Loosening::RollbackStateDropped(file) => {
             format!("{} is no longer checked as a rollback state.", code(file))
+        }
+        Loosening::Fetched(pattern) => {
+            format!("Once this is merged, {} may be downloaded.", code(pattern))
         }
         Loosening::NewFamily(family) => format!(
             "{} is a new family, which changes how tags are tied to branches.",

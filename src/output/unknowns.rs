@@ -90,13 +90,13 @@ fn likeness(cause: &Gap) -> String {
 }
 
 /// The same for deliveries. They count for nothing, so a cause of one kind is said once whatever it names.
-pub fn unknown_delivery_likeness(doubt: &UnknownCause) -> String {
-    match doubt {
+pub fn unknown_delivery_likeness(cause: &UnknownCause) -> String {
+    match cause {
         UnknownCause::Render(RenderFailure::NotInstalled(program)) => (*program).to_owned(),
         UnknownCause::Render(RenderFailure::Absent(what)) => {
             format!("absent {:?}", discriminant(what))
         }
         UnknownCause::Render(cause) => format!("render {:?}", discriminant(cause)),
-        _ => format!("{:?}", discriminant(doubt)),
+        _ => format!("{:?}", discriminant(cause)),
     }
 }

@@ -1,6 +1,7 @@
 use std::collections::HashSet;
 
 use super::job::Renders;
+use crate::config::{FetchList, plain_address};
 use crate::model::manifest::Manifest;
 use crate::model::{Absence, Application, Source};
 use crate::repo::{Checkouts, Identity, Tree};
@@ -15,8 +16,10 @@ pub struct Context<'a> {
     pub checkouts: &'a Checkouts,
     pub argo_cd: &'a ArgoCd,
     pub renders: &'a Renders,
-    /// Whether helm and kustomize may download what a source here depends on.
+    /// Whether helm and kustomize may download whatever a source depends on.
     pub allows_remote: bool,
+    /// What may be downloaded without that.
+    pub fetch: &'a FetchList,
     /// Whether a source that is itself elsewhere may be downloaded too. Nothing is, for an
     /// Application that nobody asks about.
     pub fetches_sources: bool,
@@ -58,12 +61,32 @@ impl ArgoCd {
 }
 
 impl Context<'_> {
+    pub fn may_fetch(&self, address: &str) -> bool {
+        self.allows_remote || self.fetch.covers(address)
+    }
+
+    pub fn may_fetch_any(&self) -> bool {
+        self.allows_remote || !self.fetch.is_empty()
+    }
+
     /// The files that a URL and a revision name.
     pub fn tree_at(&self, url: &str, revision: &str) -> Result<Tree, Absence> {
         let tree = if self.checkouts.has(url) {
             self.checkouts.other(url, revision)
         } else if !self.identity.is_url(url) {
-            return Err(Absence::Repository(url.to_owned()));
+            let address = plain_address(url).filter(|address| {
+                address.starts_with("http") && self.fetches_sources && self.fetch.covers(url)
+            });
+            let address = address.ok_or_else(|| Absence::Repository(url.to_owned()))?;
+            Some(
+                self.checkouts
+                    .clones
+                    .get(&address, revision)
+                    .map_err(|said| Absence::Unfetched {
+                        url: url.to_owned(),
+                        said,
+                    })?,
+            )
         } else if self.identity.is_revision(revision) {
             Some(self.tree.clone())
         } else {

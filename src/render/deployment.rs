@@ -132,9 +132,10 @@ impl Deployment {
 
     /// Whether a source that is elsewhere is all that is missing, so that a download would help.
     pub fn lacks_a_source(&self) -> bool {
-        self.sources
-            .iter()
-            .any(|source| source.material.is_none() && source.job.is_err())
+        self.sources.iter().any(|source| {
+            source.material.is_none() && source.job.is_err()
+                || matches!(source.job, Err(RenderFailure::Absent(_)))
+        })
     }
 
     /// Equal in two revisions if the Application deploys the same in both.

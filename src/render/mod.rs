@@ -27,3 +27,5 @@ pub use regenerate::regenerate;
 pub use source::{DeployedSource, Input, Material, Site};
 
 pub use references::references;
+
+pub use job::Rendered;

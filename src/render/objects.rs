@@ -1,9 +1,11 @@
 //! What a source renders, reduced to the places where a tag can matter and to the manifests of our kinds.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::model::RenderFailure;
+use crate::model::image::Reference;
 use crate::model::manifest::{Kind, objects};
+use crate::text::paths;
 use crate::text::yaml::{self, Node};
 
 /// What every made-up tag holds. Any field with it is kept.
@@ -50,6 +52,8 @@ pub struct Objects {
     pub fields: Vec<TagField>,
     /// The kind of a custom resource from which an operator may create Pods.
     pub operated: Option<String>,
+    /// The last part of each name that may be an image's, wherever it stands.
+    pub mentioned: BTreeSet<String>,
     /// The Applications, sets and ImageUpdaters, each with what Helm printed after `# Source:`.
     pub manifests: Vec<(Node, String)>,
 }
@@ -146,6 +150,16 @@ impl Objects {
             if kind != "CustomResourceDefinition" {
                 search.visit(object);
             }
+            let texts = object.descendants().filter_map(Node::text).filter(|text| {
+                text.len() < LONGEST_REFERENCE && !text.contains(char::is_whitespace)
+            });
+            let references = texts.map(Reference::split).filter(|reference| {
+                reference.name.contains('/')
+                    && (reference.tag.is_some() || reference.digest.is_some())
+            });
+            rendered
+                .mentioned
+                .extend(references.map(|reference| paths::name(reference.name).to_owned()));
             rendered
                 .manifests
                 .extend(Kind::of(object).map(|_| (object.clone(), String::new())));

@@ -221,10 +221,7 @@ impl DeployedSource {
             SourceType::Plugin => return Err(RenderFailure::Plugin),
             SourceType::Helm => {
                 let chart = Chart::at(&site.tree, &site.folder)?.ok_or_else(missing)?;
-                deployed.add_chart(
-                    context,
-                    Release::of(context, &site.tree, chart, application, source),
-                )
+                deployed.add_chart(Release::of(context, &site.tree, chart, application, source))
             }
             SourceType::Kustomize => {
                 let file = kustomization_in(&site.tree, &site.folder).ok_or_else(missing)?;
@@ -241,7 +238,7 @@ impl DeployedSource {
         })
     }
 
-    fn add_chart(&mut self, context: &Context<'_>, release: Release) -> Material {
+    fn add_chart(&mut self, release: Release) -> Material {
         self.add_values(&release.values);
         match release.chart.default_values(&release.tree) {
             Ok(layers) => self.layers.extend(layers),
@@ -251,12 +248,12 @@ impl DeployedSource {
             .chart
             .absent_keys()
             .next()
-            .filter(|_| !context.allows_remote)
+            .filter(|_| !release.fetches_dependencies)
         {
             self.omit(RenderFailure::MissingDependency(name.to_owned()));
         }
         self.add_inputs(Some(release.tree.id()), release.files());
-        self.job = release.job(context, Extent::Whole).map(Some);
+        self.job = release.job(Extent::Whole).map(Some);
         Material::Chart(Box::new(release))
     }
 
@@ -281,7 +278,7 @@ impl DeployedSource {
 
     fn add_overlay(&mut self, context: &Context<'_>, overlay: Overlay) -> Material {
         self.layers.extend(overlay.layers());
-        self.omission = overlay.omission(context.allows_remote);
+        self.omission = overlay.omission(overlay.may_fetch(context));
         self.add_inputs(
             Some(overlay.tree.id()),
             overlay.files().chain(&overlay.chart_values).cloned(),

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
+use super::clones::Clones;
 use super::downloads::Downloads;
 use super::git::Git;
 use super::identity::{Identity, repository_name};
@@ -12,6 +13,7 @@ use super::tree::Tree;
 #[derive(Debug, Default)]
 pub struct Checkouts {
     pub downloads: Downloads,
+    pub clones: Clones,
     git: Option<Git>,
     /// By [`repository_name`].
     others: HashMap<String, Checkout>,
@@ -27,7 +29,14 @@ struct Checkout {
 
 impl Checkouts {
     /// `others` holds each other repository's URL, and the folder that it is checked out in.
-    pub fn new(git: Option<Git>, others: &[(String, PathBuf)], cache: Option<PathBuf>) -> Self {
+    pub fn new(
+        git: Option<Git>,
+        others: &[(String, PathBuf)],
+        cache: Option<PathBuf>,
+        credential: Option<(String, String)>,
+    ) -> Self {
+        let mut clones = Clones::default();
+        (clones.cache, clones.credential) = (cache.clone(), credential);
         let mut downloads = Downloads::default();
         downloads.cache = cache;
         let open = |(url, root): &(String, PathBuf)| {
@@ -41,6 +50,7 @@ impl Checkouts {
         };
         Self {
             downloads,
+            clones,
             git,
             others: others.iter().map(open).collect(),
             revisions: Mutex::default(),

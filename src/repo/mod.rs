@@ -2,8 +2,10 @@
 
 mod blobs;
 mod checkouts;
+mod clones;
 mod content;
 mod disk;
+
 mod downloads;
 mod git;
 mod identity;

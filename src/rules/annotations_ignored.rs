@@ -6,9 +6,10 @@ pub static RULE: Rule = Rule {
     id: "annotations-ignored",
     level: Level::Warning,
     summary: "A 1.x controller does not read these annotations",
-    explanation: "From 1.0 the controller acts only on ImageUpdater resources, and reads an \
-        Application's annotations only where a matching reference sets `useAnnotations: true` \
-        (from 1.1.0). This is raised only for a stated or detected version.",
+    explanation: "From 1.0 the controller acts only on ImageUpdater resources, and reads an Application's \
+        annotations only where a matching reference sets `useAnnotations: true` (from 1.1.0). \
+        This is raised only for a stated or detected version. It is an error where this \
+        repository installs the controller, nothing is unresolved and no resource takes over.",
     remedy: "Add an ImageUpdater whose reference matches the Application and sets `useAnnotations: \
         true`, or remove the annotations.",
     sample: r"
@@ -30,6 +31,7 @@ fn check(problem: &SettingProblem) -> Option<Raised> {
     let ProblemKind::SettingsIgnored {
         controller,
         replaced_by,
+        is_certain,
     } = &problem.kind
     else {
         return None;
@@ -47,5 +49,9 @@ fn check(problem: &SettingProblem) -> Option<Raised> {
     let application = code(&problem.application);
     let message =
         format!("{ignores}, and no ImageUpdater names {application}, so its images never update.");
-    Some(Raised::new(&problem.at, message).detail("unclaimed"))
+    Some(
+        Raised::new(&problem.at, message)
+            .level(is_certain.then_some(Level::Error))
+            .detail("unclaimed"),
+    )
 }

@@ -23,7 +23,12 @@ pub static RULE: Rule = Rule {
 
 fn old_strategy(subject: &Subject<'_>) -> Option<Raised> {
     let strategy = subject.subscription.strategy();
-    let written = subject.subscription.settings.strategy.as_ref()?;
+    let written = subject
+        .subscription
+        .settings
+        .strategy
+        .as_ref()
+        .filter(|_| subject.subscription.behaviour().knows_new_strategy_names)?;
     if !written
         .value
         .as_str()

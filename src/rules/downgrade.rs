@@ -61,8 +61,13 @@ fn older_pick(subject: &Subject<'_>) -> Option<Raised> {
     let subscription = subject.subscription;
     let evidence = subject.evidence()?;
     let winner = subject.forecast.pick.winner()?;
+    // Under the default method git's tag is only a start, unless the change is what sets it.
+    let is_set = subject
+        .before
+        .is_some_and(|before| before.subscription.current_tag() != subscription.current_tag());
     let current = subscription
         .likely_current()
+        .or(subscription.current.as_ref().filter(|_| is_set))
         .filter(|current| current.digest.is_none())?
         .tag
         .as_deref()?;

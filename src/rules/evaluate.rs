@@ -1,6 +1,6 @@
 //! Runs every check, and turns what they raise into findings.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use rayon::prelude::*;
 
@@ -8,7 +8,9 @@ use super::groups::Groups;
 use super::rule::{Check, Raised, Role, Rule};
 use super::silence;
 use super::subject::{BuildSubject, Facts, Subject};
-use crate::model::{Deployed, Finding, Level, Novelty, SettingProblem, Subscription};
+use crate::model::{
+    Assessment, Deployed, Finding, Level, Novelty, Outcome, SettingProblem, Subscription,
+};
 use crate::text::{FileTexts, Location};
 
 pub fn with_rules(rules: &[&Rule], facts: &Facts<'_>) -> Vec<Finding> {
@@ -18,10 +20,39 @@ pub fn with_rules(rules: &[&Rule], facts: &Facts<'_>) -> Vec<Finding> {
         let file = to.map(|to| (&to.repository, to.branch_or_usual(), &to.file));
         (file, one.slot())
     });
-    let check_tracked = |(position, assessment)| {
+    // One that the change does not reach was not followed, and is taken to work.
+    let live = || {
+        facts
+            .assessments
+            .iter()
+            .filter(|assessment| {
+                !matches!(
+                    assessment.delivery.outcome,
+                    Outcome::NotLive(_) | Outcome::Unknown(_)
+                )
+            })
+            .map(|assessment| &assessment.subscription)
+    };
+    let has_one_not_live = facts
+        .assessments
+        .iter()
+        .any(|assessment| matches!(assessment.delivery.outcome, Outcome::NotLive(_)));
+    let with_live_image: HashSet<_> = live()
+        .filter(|_| has_one_not_live)
+        .map(|subscription| subscription.application.id)
+        .collect();
+    let working_lines: HashSet<_> = live()
+        .filter(|_| has_one_not_live)
+        .map(|subscription| (subscription.at(), subscription.image()))
+        .collect();
+    let check_tracked = |(position, assessment): (usize, &Assessment)| {
+        let subscription = &assessment.subscription;
         let subject = Subject {
             earlier: in_application.before(position),
             earlier_writers: in_file.before(position),
+            has_live_sibling: with_live_image.contains(&subscription.application.id),
+            line_works_elsewhere: working_lines
+                .contains(&(subscription.at(), subscription.image())),
             ..Subject::new(assessment, facts)
         };
         check_subscription(rules, &subject, facts)

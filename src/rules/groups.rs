@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::hash::Hash;
 
 use super::subject::Facts;
-use crate::model::Subscription;
+use crate::model::{Outcome, Subscription};
 
 #[derive(Default)]
 pub struct Groups<'a> {
@@ -19,10 +19,15 @@ impl<'a> Groups<'a> {
         let mut numbers = HashMap::new();
         for assessment in facts.assessments {
             let subscription = &assessment.subscription;
-            let number = *numbers.entry(key(subscription)).or_insert_with(|| {
-                groups.members.push(Vec::new());
-                groups.members.len() - 1
-            });
+            // The controller skips an image that is not live, so it competes with nothing.
+            let apart = matches!(assessment.delivery.outcome, Outcome::NotLive(_))
+                .then_some(subscription.id);
+            let number = *numbers
+                .entry((key(subscription), apart))
+                .or_insert_with(|| {
+                    groups.members.push(Vec::new());
+                    groups.members.len() - 1
+                });
             groups.places.push((number, groups.members[number].len()));
             groups.members[number].push(subscription);
         }

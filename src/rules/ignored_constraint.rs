@@ -35,5 +35,10 @@ fn check(subject: &Subject<'_>) -> Option<Raised> {
         code(constraint),
         sentences::consequence(subject)
     );
-    Some(Raised::new(subscription.at(), message).detail(constraint))
+    let raised = Raised::new(subscription.at(), message).detail(constraint);
+    Some(if subscription.selector.filter.is_open() {
+        raised
+    } else {
+        raised.remedy("Remove the constraint. The filter already decides.")
+    })
 }

@@ -2,7 +2,7 @@ use super::remedy;
 use super::rule::{Check, Raised, Role, Rule};
 use super::sentences::GO_TEMPLATE;
 use super::subject::Subject;
-use crate::model::{Edit, Filter, Level, Topic};
+use crate::model::{Edit, Family, Filter, Inventory, Level, Topic};
 use crate::text::wording::{code, nearest};
 
 pub static RULE: Rule = Rule {
@@ -52,7 +52,21 @@ fn check(subject: &Subject<'_>) -> Option<Raised> {
         subject.name()
     );
     let raised = Raised::new(&filter.at, message).detail(written);
-    Some(match repaired(written) {
+    let repaired = repaired(written);
+    if let Some(objection) = repaired
+        .as_ref()
+        .and_then(|value| objection(subject, value))
+    {
+        let instead = if subscription.strategy().ranks_every_tag() {
+            remedy::better_filter(subject)
+        } else {
+            "Correct the pattern too.".to_owned()
+        };
+        return Some(raised.remedy(format!(
+            "Supplying `regexp:` is not enough, since {objection}. {instead}"
+        )));
+    }
+    Some(match repaired {
         Some(value) => raised
             .remedy(format!("Write {}.", code(format!("'{value}'"))))
             .edit(Edit::Replace {
@@ -64,6 +78,35 @@ fn check(subject: &Subject<'_>) -> Option<Raised> {
         }
         None => raised,
     })
+}
+
+/// Why the filter that was plainly meant would not do either.
+fn objection(subject: &Subject<'_>, repaired: &str) -> Option<String> {
+    let (subscription, filter) = (subject.subscription, Filter::parse(repaired));
+    let Some(inventory) = subject.forecast.inventory() else {
+        let current = subscription
+            .current_tag()
+            .filter(|tag| !filter.admits(tag))?;
+        let names = Inventory::holding(current, None, subject.families);
+        let is_meant_to_go =
+            names.moves(current) || names.family(current).is_some_and(Family::names_branch);
+        return (!is_meant_to_go)
+            .then(|| format!("the pattern rejects the current tag, {}", code(current)));
+    };
+    let mut admitted = inventory
+        .tags
+        .iter()
+        .filter(|tag| filter.admits(tag))
+        .peekable();
+    if admitted.peek().is_none() {
+        return Some("the pattern matches no tag".to_owned());
+    }
+    let forbidden = admitted.find(|tag| {
+        inventory
+            .forbidden(tag, subscription.policy.as_ref())
+            .is_some()
+    })?;
+    Some(format!("the pattern admits {}", code(forbidden)))
 }
 
 fn problem(written: &str, filter: &Filter) -> Option<String> {

@@ -1,15 +1,19 @@
 use super::rule::{Check, Raised, Role, Rule};
 use super::subject::Subject;
 use crate::model::{ConfigFault, Level, ProblemKind, SettingProblem, Topic};
+use crate::text::Location;
 use crate::text::wording::code;
 
 pub static RULE: Rule = Rule {
     id: "invalid-controller-config",
     level: Level::Error,
     summary: "The controller's own configuration is faulty",
-    explanation: "The controller does not start if its `registries.conf` has an unknown field or lacks \
-        a required one. A `tagsortmode` there keeps it from reading any build, so newest-build follows \
-        the registry's order and digest gets no digest.",
+    explanation: "The controller does not start if its `registries.conf` has an unknown field or lacks a \
+        required one, if it gets a flag that its release lacks, or if its commit template does \
+        not parse. A credential source of no known kind fails every image of that registry. A \
+        `tagsortmode` keeps it from reading any build, so newest-build follows the registry's \
+        order and digest gets no digest. Values at the wrong level of the chart, and a commit \
+        template that does not execute, are warnings.",
     remedy: "Correct the entry in `registries.conf`, or under the chart's `config.registries`.",
     sample: r"
  AIU/image-list: web=ghcr.io/acme/web
@@ -37,6 +41,9 @@ fn does_not_load(problem: &SettingProblem) -> Option<Raised> {
     let ProblemKind::InvalidControllerConfig(fault) = &problem.kind else {
         return None;
     };
+    if let Some(raised) = outside_registries(fault, &problem.at) {
+        return Some(raised);
+    }
     let (cause, remedy) = match fault {
         ConfigFault::NotYaml => (
             "it is not valid YAML".to_owned(),
@@ -44,9 +51,11 @@ fn does_not_load(problem: &SettingProblem) -> Option<Raised> {
         ),
         ConfigFault::UnknownField { key, meant } => (
             format!("there is no field {}", code(key)),
-            meant.map_or("Remove it.".to_owned(), |meant| {
-                format!("Rename it to {}.", code(meant))
-            }),
+            meant
+                .filter(|meant| *meant != "tagsortmode")
+                .map_or("Remove it.".to_owned(), |meant| {
+                    format!("Rename it to {}.", code(meant))
+                }),
         ),
         ConfigFault::MissingField(key) => (
             format!("this entry has no {}", code(key)),
@@ -60,6 +69,7 @@ fn does_not_load(problem: &SettingProblem) -> Option<Raised> {
             "two registries are the default".to_owned(),
             "Keep `default` on one.".to_owned(),
         ),
+        _ => return None,
     };
     let message = format!("`registries.conf` does not load, so nothing is updated: {cause}.");
     Some(
@@ -67,6 +77,30 @@ fn does_not_load(problem: &SettingProblem) -> Option<Raised> {
             .remedy(remedy)
             .detail(cause),
     )
+}
+
+fn outside_registries(fault: &ConfigFault, at: &Location) -> Option<Raised> {
+    Some(match fault {
+        ConfigFault::UnknownCredentials { registry, written } => {
+            Raised::new(at, format!("{} is no credential source, so no image of {} is updated.", code(written), code(registry)))
+                .remedy("Write `secret:`, `pullsecret:`, `env:` or `ext:`, and then where the credentials are.")
+                .detail(written)
+        }
+        ConfigFault::Misplaced { key, meant } => {
+            Raised::new(at, format!("The chart reads {}, and passes over {}.", code(meant), code(key))).level(Level::Warning).remedy(format!("Move it to {}.", code(meant))).detail(key)
+        }
+        ConfigFault::UnknownFlag { flag, release } => {
+            Raised::new(at, format!("Controller {release} has no flag {}, so it exits at once.", code(format!("--{flag}")))).remedy("Remove the flag.").detail(flag)
+        }
+        ConfigFault::TemplateDoesNotParse(words) => {
+            Raised::new(at, format!("The commit template does not parse ({}), so the controller does not start.", code(words))).remedy("Correct it. It has only Go's own functions.").detail("parse")
+        }
+        ConfigFault::TemplateDoesNotExecute(words) => Raised::new(at, format!("The commit template fails ({}), so each commit gets a fallback message without it.", code(words)))
+            .level(Level::Warning)
+            .remedy("Use `.AppName`, and inside `range .AppChanges` the fields `.Image`, `.OldTag` and `.NewTag`.")
+            .detail("execute"),
+        _ => return None,
+    })
 }
 
 fn defeats_strategy(subject: &Subject<'_>) -> Option<Raised> {

@@ -8,11 +8,11 @@ pub static RULE: Rule = Rule {
     id: "invalid-image-list",
     level: Level::Error,
     summary: "An image entry is read other than it looks",
-    explanation: "The controller splits `image-list` at commas only, takes the text before the \
-        first `=` for the alias, and skips an image whose name differs from the running one in any \
-        way. So a range is cut at its comma, and a capital letter or a stray space stops all \
-        updates. This rule also covers an ImageUpdater, or annotations under `useAnnotations`, \
-        that are refused as a whole.",
+    explanation: "The controller splits `image-list` at commas only, takes the text before the first `=` \
+        for the alias, and skips an image whose name differs from the running one in any way. So \
+        a range is cut at its comma, and a capital letter or a stray space stops all updates. \
+        This rule also covers settings that the controller refuses as a whole, such as a \
+        malformed `namePattern`.",
     remedy: "Write each entry as `alias=registry/name[:constraint]`, with commas between entries \
         only.",
     sample: r"
@@ -46,6 +46,10 @@ fn flawed_entry(subject: &Subject<'_>) -> Option<Raised> {
             "Write it as `alias=registry/name`, with `:constraint` if needed.".into()
         }
         Flaw::KeptLibrary { meant, .. } => format!("Write it as {}.", code(meant)),
+        Flaw::CutLibrary { .. } => {
+            "Push the image to a project of another name. No setting gets around this up to 1.3.0."
+                .into()
+        }
         Flaw::TagBeforeDigest { .. } => "Remove the `@sha256:…` part.".into(),
     };
     Some(
@@ -73,34 +77,9 @@ fn rejected(problem: &SettingProblem) -> Option<Raised> {
             format!("{} has both Helm and Kustomize keys", code(alias)),
             "Keep the keys for the Application's own type.",
         ),
-        Rejection::NoReferences => (
-            "the resource has no `applicationRefs`".into(),
-            "Add a reference to an Application.",
-        ),
-        Rejection::RepeatedPattern(pattern) => (
-            format!("the name pattern {} appears twice", code(pattern)),
-            "Merge the two references.",
-        ),
         Rejection::InvalidPattern => (
-            "`namePattern` is missing or is not a valid glob".into(),
+            "`namePattern` is not a valid glob".into(),
             "Give a name or a pattern such as `shop-*`.",
-        ),
-        Rejection::NoImages => (
-            "the reference has no images".into(),
-            "List `images`, or set `useAnnotations: true` on controller 1.1.0 or later.",
-        ),
-        Rejection::NoImageName => ("an image has no `imageName`".into(), "Add `imageName`."),
-        Rejection::InvalidAlias(alias) => (
-            format!("the alias {} is missing, repeated or invalid", code(alias)),
-            "Give each image its own alias of letters, digits, `-`, `.` and `_`.",
-        ),
-        Rejection::SeveralTargets { alias } => (
-            format!("{} has several `manifestTargets`", code(alias)),
-            "Keep one of `helm`, `kustomize` and `plugin`.",
-        ),
-        Rejection::UnknownMethod(method) => (
-            format!("{} is not a write-back method", code(method)),
-            "Write `argocd` or `git`.",
         ),
     };
     let message = format!("Nothing here takes effect, because {cause}.");

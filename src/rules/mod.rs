@@ -24,6 +24,7 @@ mod invalid_constraint;
 mod invalid_controller_config;
 mod invalid_ignore_tags;
 mod invalid_image_list;
+mod invalid_resource;
 mod missing_allow_tags;
 mod missing_image;
 mod mixed_branches;
@@ -35,6 +36,7 @@ mod pick_changes;
 mod render_fails;
 mod rollback_baseline;
 mod rollback_undone;
+mod secret_elsewhere;
 mod stale_filter;
 mod stalled;
 mod strategy_reset;
@@ -69,6 +71,7 @@ pub static ALL: &[&Rule] = &[
     &invalid_allow_tags::RULE,
     &invalid_ignore_tags::RULE,
     &invalid_image_list::RULE,
+    &invalid_resource::RULE,
     &invalid_constraint::RULE,
     &ignored_constraint::RULE,
     &unknown_key::RULE,
@@ -92,6 +95,7 @@ pub static ALL: &[&Rule] = &[
     &application_not_selected::RULE,
     &not_applied::RULE,
     &invalid_controller_config::RULE,
+    &secret_elsewhere::RULE,
     &updates_stop::RULE,
     &render_fails::RULE,
     &orphaned_override::RULE,

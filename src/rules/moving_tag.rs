@@ -1,6 +1,7 @@
 use super::rule::{Check, Raised, Role, Rule};
 use super::subject::Subject;
-use crate::model::{Level, Pick, Topic};
+use crate::model::image::is_tag;
+use crate::model::{Family, Filter, Level, Pick, Topic};
 use crate::text::wording::code;
 
 pub static RULE: Rule = Rule {
@@ -22,7 +23,10 @@ pub static RULE: Rule = Rule {
 ",
     topic: Topic::Ranking,
     role: Role::Independent,
-    checks: &[Check::Subscription(check)],
+    checks: &[
+        Check::Subscription(check),
+        Check::Subscription(admits_no_other),
+    ],
 };
 
 fn check(subject: &Subject<'_>) -> Option<Raised> {
@@ -42,4 +46,28 @@ fn check(subject: &Subject<'_>) -> Option<Raised> {
         );
     }
     Some(Raised::new(subject.subscription.filter_at(), message).detail(pick))
+}
+
+/// That a filter spells out only moving tags needs no registry.
+fn admits_no_other(subject: &Subject<'_>) -> Option<Raised> {
+    let subscription = subject.certain().filter(|subscription| {
+        subscription.strategy().ranks_every_tag() && subject.evidence().is_none()
+    })?;
+    let filter = subscription.allow_tags()?;
+    let words = Filter::pattern_of(filter.value.as_str())?
+        .strip_prefix('^')?
+        .strip_suffix('$')?;
+    let words = words
+        .strip_prefix('(')
+        .and_then(|words| words.strip_suffix(')'))
+        .unwrap_or(words);
+    let only = Some(words).filter(|word| {
+        is_tag(word) && !word.contains('.') && Family::of(word, subject.families).moves
+    })?;
+    let message = format!(
+        "The filter of {} admits only {}, which moves, so later pushes to it deploy nothing.",
+        subject.name(),
+        code(only)
+    );
+    Some(Raised::new(&filter.at, message).detail(only))
 }

@@ -1,8 +1,9 @@
 //! The remedy that several rules share: a better filter, ready to paste.
 
 use super::subject::Subject;
+use crate::model::shape::shape;
 use crate::model::{
-    AdviceBasis, Edit, Filter, NewValue, Setting, Subscription, Suggestion, family,
+    AdviceBasis, Edit, Filter, Inventory, NewValue, Setting, Subscription, Suggestion, Tag, family,
 };
 use crate::text::wording::code;
 
@@ -64,30 +65,45 @@ fn filter_line(subscription: &Subscription, filter: &str) -> String {
     code(format!("{key}: '{}'", filter.replace('\'', "''")))
 }
 
-/// The usual filter for a branch, where the package's own tags suggest none.
+/// Where the registry suggests none. Without the registry, one is shaped on the current tag.
 fn untried_filter(subject: &Subject<'_>) -> String {
-    let (branch, wanted) = match &subject.subscription.policy {
-        Some(policy) => (policy.branches[0].as_str(), format!("from {policy}")),
-        None => ("main", "that may deploy".to_owned()),
-    };
-    let prefix = branch.replace('/', "-").replace('*', ".*");
-    let filter = match branch {
-        family::VERSION => format!("{}^v?[0-9]+([.][0-9]+)+$", Filter::PREFIX),
-        _ => format!("{}^{prefix}-[0-9a-f]{{7,40}}$", Filter::PREFIX),
-    };
-    let matches_nothing = subject.evidence().is_some_and(|evidence| {
-        let filter = Filter::parse(&filter);
-        !evidence.inventory.tags.iter().any(|tag| filter.admits(tag))
+    let policy = subject.subscription.policy.as_ref();
+    let wanted = policy.map_or("that may deploy".to_owned(), |policy| {
+        format!("from {policy}")
     });
-    let caveat = if matches_nothing {
-        " The package has no such tag yet, so have CI push them first."
-    } else {
-        ""
+    match (subject.evidence(), shaped_on_current(subject)) {
+        (Some(_), _) => format!(
+            "that admits only tags {wanted}. No scheme in the package is safe to offer, so have CI tag each build with its branch first."
+        ),
+        (None, Some(filter)) => format!(
+            "that admits only tags {wanted}, such as {}, which fits the current tag.",
+            filter_line(subject.subscription, &filter)
+        ),
+        (None, None) => {
+            format!("that admits only tags {wanted}. With the registry, `check` proposes one.")
+        }
+    }
+}
+
+fn shaped_on_current(subject: &Subject<'_>) -> Option<String> {
+    let subscription = subject.subscription;
+    let tag: Tag = subscription.current_tag()?.into();
+    let names = Inventory::holding(&tag, None, subject.families);
+    let family = names.family(&tag).filter(|family| !family.moves)?;
+    let is_unwise = match &subscription.policy {
+        Some(policy) => names.forbidden(&tag, Some(policy)).is_some(),
+        None => family::is_side_branch(&family.name),
     };
-    format!(
-        "that admits only tags {wanted}, such as {}.{caveat}",
-        filter_line(subject.subscription, &filter)
-    )
+    let filter = format!(
+        "{}^{}$",
+        Filter::PREFIX,
+        shape(&family.name, [&tag].into_iter())?
+    );
+    (!is_unwise
+        && subscription
+            .allow_tags()
+            .is_none_or(|faulty| faulty.value != filter.as_str()))
+    .then_some(filter)
 }
 
 /// Gives a setting to this image alone.

@@ -55,6 +55,10 @@ pub struct Subject<'a> {
     pub earlier: &'a [&'a Subscription],
     /// The earlier subscriptions, of any Application, that write to the same slot of the same file.
     pub earlier_writers: &'a [&'a Subscription],
+    /// Another image of its Application is live.
+    pub has_live_sibling: bool,
+    /// The line that lists it serves another Application, where the image is live.
+    pub line_works_elsewhere: bool,
     pub now: Timestamp,
 }
 
@@ -86,6 +90,8 @@ impl<'a> Subject<'a> {
             before: assessment.before.as_deref(),
             earlier: &[],
             earlier_writers: &[],
+            has_live_sibling: false,
+            line_works_elsewhere: false,
             now: facts.now,
         }
     }

@@ -1,18 +1,22 @@
+use jiff::SignedDuration;
+
 use super::rule::{Check, Raised, Role, Rule};
 use super::subject::Subject;
 use crate::go::semver::Version;
 use crate::model::family::{self, Kind};
-use crate::model::{Evidence, Level, Strategy, Subscription, Topic, Winner};
+use crate::model::{EARLIEST_REAL_DATE, Evidence, Level, Strategy, Subscription, Topic, Winner};
 use crate::text::wording::code;
 
 pub static RULE: Rule = Rule {
     id: "suspicious-pick",
     level: Level::Warning,
     summary: "The winner is probably not meant to deploy",
-    explanation: "semver reads an all-digit hash or a date as a huge version, and before 1.3.0 \
-        lets prereleases win where there is no constraint. Under any strategy a tag for one \
-        architecture can win, and semver and alphabetical can pick a signature, a chart or a build \
-        cache.",
+    explanation: "semver reads an all-digit hash, a date or a build number as a high version, and a stray \
+        old tag with a higher major beats every release. It orders a variant such as `-alpine` \
+        as a prerelease, so a constraint does not select one, and before 1.3.0 it lets \
+        prereleases win where there is no constraint. Under any strategy a tag for one \
+        architecture can win, and semver and alphabetical can pick a signature, a chart or a \
+        build cache.",
     remedy: "Add a constraint or `allow-tags` that admits only the tags you release.",
     sample: r"
  # Tags: 4821907 1.1.0
@@ -26,6 +30,7 @@ pub static RULE: Rule = Rule {
 
 /// No project has a major version this high.
 const IMPLAUSIBLE_MAJOR: u64 = 100_000;
+const A_YEAR: SignedDuration = SignedDuration::from_hours(365 * 24);
 
 fn check(subject: &Subject<'_>) -> Option<Raised> {
     let subscription = subject.subscription;
@@ -36,6 +41,7 @@ fn check(subject: &Subject<'_>) -> Option<Raised> {
         .winner()
         .filter(|_| strategy != Strategy::Digest)?;
     let suspect = Suspect {
+        subscription,
         winner,
         evidence: subject.evidence()?,
         version: subscription
@@ -47,6 +53,8 @@ fn check(subject: &Subject<'_>) -> Option<Raised> {
     let what = suspect
         .non_image()
         .or_else(|| suspect.stray_number())
+        .or_else(|| suspect.old_major())
+        .or_else(|| suspect.other_variant())
         .or_else(|| suspect.one_architecture())
         .or_else(|| suspect.prerelease())?;
     let is_up_to_filter = subscription.allow_tags().is_some() || strategy.ranks_every_tag();
@@ -67,6 +75,7 @@ fn asked_for(subscription: &Subscription) -> String {
 }
 
 struct Suspect<'a> {
+    subscription: &'a Subscription,
     winner: &'a Winner,
     evidence: &'a Evidence,
     /// Present under semver.
@@ -94,7 +103,13 @@ impl Suspect<'_> {
     }
 
     fn stray_number(&self) -> Option<String> {
-        let is_huge = self.version.as_ref()?.major >= IMPLAUSIBLE_MAJOR;
+        let major = self.version.as_ref()?.major;
+        // A bare `3` beside `2.9.1` or `3.0.0` is a major version's moving tag.
+        let is_beyond_releases = self.is(Kind::Number)
+            && self
+                .releases()
+                .all(|(_, version)| version.major.saturating_add(1) < major);
+        let is_huge = major >= IMPLAUSIBLE_MAJOR || is_beyond_releases;
         let is_stamp = self.is(Kind::Date) || self.is(Kind::Number);
         let what = if self.is(Kind::Hash) {
             "commit hash"
@@ -107,6 +122,56 @@ impl Suspect<'_> {
             return None;
         };
         Some(format!("a {what} that semver reads as a very high version"))
+    }
+
+    fn releases(&self) -> impl Iterator<Item = (&str, Version)> {
+        let tags = self
+            .evidence
+            .selection
+            .candidates()
+            .filter(|tag| self.evidence.inventory.is_kind(tag, Kind::Version));
+        tags.filter_map(|tag| Some((&**tag, self.subscription.selector.version_of(tag)?)))
+    }
+
+    fn old_major(&self) -> Option<String> {
+        let major = self.version.as_ref()?.major;
+        let made = self
+            .winner
+            .pushed
+            .into_iter()
+            .chain(
+                self.winner
+                    .built
+                    .filter(|built| *built > EARLIEST_REAL_DATE),
+            )
+            .min()?;
+        let lower = self
+            .releases()
+            .filter(|(_, version)| version.major.saturating_add(1) < major);
+        let latest = lower
+            .filter_map(|(tag, _)| self.evidence.inventory.pushed(tag))
+            .max()?;
+        (made.duration_until(latest) > A_YEAR)
+            .then(|| "a stray old tag whose major version beats every release since".to_owned())
+    }
+
+    /// The variant that the constraint or the current tag has, and the pick does not.
+    fn other_variant(&self) -> Option<String> {
+        self.version.as_ref()?;
+        let asked = self
+            .subscription
+            .constraint()
+            .into_iter()
+            .chain(self.subscription.current_tag());
+        let mut words = asked
+            .flat_map(|text| text.split('-').skip(1))
+            .map(|word| word.trim_end_matches(|c: char| !c.is_ascii_alphabetic()));
+        let variant =
+            words.find(|word| family::is_variant(word) && !self.winner.tag.contains(word))?;
+        Some(format!(
+            "not the {} variant: only `allow-tags` can select one",
+            code(variant)
+        ))
     }
 
     fn one_architecture(&self) -> Option<String> {

@@ -47,7 +47,12 @@ fn unread_key(problem: &SettingProblem) -> Option<Raised> {
         UnreadBecause::NeedsAlias(name) => {
             format!("{} is only read for one image at a time", code(name))
         }
+        UnreadBecause::NoSuchSetting if ["sign", "verif"].iter().any(|word| key.contains(word)) => {
+            "no annotation makes the controller verify signatures, so unsigned images deploy too"
+                .to_owned()
+        }
         UnreadBecause::NoSuchSetting => "there is no such setting".to_owned(),
+        UnreadBecause::NotInRelease(release) => format!("the CRD of {release} has no such field"),
         UnreadBecause::NoSuchField(block) => format!("{} has no such field", code(block)),
     };
     let mut message = format!("{} is never read: {cause}.", code(key));

@@ -8,8 +8,9 @@ pub static RULE: Rule = Rule {
     id: "unknown-strategy",
     level: Level::Error,
     summary: "The strategy falls back to semver",
-    explanation: "The strategies are `semver`, `newest-build`, `alphabetical` and `digest`, in any \
-        case but with no spaces around them. For any other name the controller uses semver.",
+    explanation: "The strategies are `semver`, `newest-build`, `alphabetical` and `digest`, in any case \
+        but with no spaces around them. Before 0.13.0 the middle two are called `latest` and \
+        `name`. For any other name the controller uses semver.",
     remedy: "Write one of the four names.",
     sample: r"
  AIU/image-list: web=ghcr.io/acme/web
@@ -24,14 +25,21 @@ pub static RULE: Rule = Rule {
 
 fn check(subject: &Subject<'_>) -> Option<Raised> {
     let strategy = subject.subscription.settings.strategy.as_ref()?;
+    let knows_new_names = subject.subscription.behaviour().knows_new_strategy_names;
     let written = strategy
         .value
         .known()
-        .filter(|name| !name.is_empty() && Strategy::named(name).is_none())?;
+        .filter(|name| !name.is_empty() && Strategy::named_for(name, knows_new_names).is_none())?;
     let (meant, edits) = meant(written)?;
+    let meant = Strategy::named(meant)?.name_for(knows_new_names);
     let message = format!(
-        "{} is not a strategy, so semver applies.{}",
+        "{} is not a strategy{}, so semver applies.{}",
         code(written),
+        if knows_new_names {
+            ""
+        } else {
+            " before 0.13.0"
+        },
         sentences::consequence(subject)
     );
     let edit = (edits <= SLIP).then(|| Edit::Replace {

@@ -34,6 +34,20 @@ fn check(subject: &Subject<'_>) -> Option<Raised> {
         .as_ref()
         .map_or("", |to| to.file.as_str());
     let (setting, cause, remedy): (Setting, String, String) = match failure {
+        WriteFailure::Skipped => return None,
+        WriteFailure::FullRef(name) => (
+            Branch,
+            format!("it cannot check out {}", code(name)),
+            format!("Set {} to {}.", key(Branch), code(name.trim_start_matches("refs/heads/"))),
+        ),
+        WriteFailure::BranchTemplate(words) => (
+            Branch,
+            format!("the branch's template fails with {}", code(words)),
+            "Use `.SHA256`, and inside `range .Images` the fields `.Name`, `.Alias`, `.OldTag` and `.NewTag`.".into(),
+        ),
+        WriteFailure::BareDrySource => (Target, "the dry source has no `helm` or `kustomize` block, so the old tag is written again".into(), "Give it one that is not empty, such as `helm` with a `releaseName`.".into()),
+ WriteFailure::PluginTarget => (HelmTag, "it has a plugin's target, and no plugin renders the Application".into(), "Use a `helm` or `kustomize` target.".into()),
+        WriteFailure::OverridesAsValues => (Target, format!("controller 1.0.0 replaces {} with a list of parameters", code(file)), "Upgrade the controller to 1.0.1 or later.".into()),
         WriteFailure::Method => (
             Method,
             "there is no such method".into(),

@@ -1,7 +1,9 @@
 use super::rule::{Check, Raised, Role, Rule};
 use super::subject::Subject;
 use super::write_settings;
-use crate::model::{Breakage, Level, Outcome, RenderFailure, Setting, Topic};
+use crate::model::{
+    Breakage, FileFormat, Level, NotLiveCause, Outcome, RenderFailure, Setting, SkippedImage, Topic,
+};
 use crate::text::wording::code;
 
 pub static RULE: Rule = Rule {
@@ -19,7 +21,7 @@ pub static RULE: Rule = Rule {
 ",
     topic: Topic::Delivery,
     role: Role::Independent,
-    checks: &[Check::Subscription(check)],
+    checks: &[Check::Subscription(check), Check::Subscription(blanked)],
 };
 
 fn check(subject: &Subject<'_>) -> Option<Raised> {
@@ -30,7 +32,7 @@ fn check(subject: &Subject<'_>) -> Option<Raised> {
         Breakage::Reference(workload) => format!(
             "gives {} in {} {} the image {}",
             code(workload.container.as_deref()?),
-            workload.kind,
+            workload.kind_in_words(),
             code(&workload.name),
             code(
                 subject
@@ -40,6 +42,14 @@ fn check(subject: &Subject<'_>) -> Option<Raised> {
         ),
         Breakage::Render(RenderFailure::Failed { said, .. }) => {
             format!("makes the render fail with {}", code(said))
+        }
+        Breakage::Label(name) => {
+            let message = format!(
+                "An update of {} puts the digest in the label {}, which the API server refuses.",
+                subject.name(),
+                code(name)
+            );
+            return Some(Raised::new(subject.subscription.strategy_at(), message).remedy("Have the chart cut the tag at the `@` for that label, or take the label from `appVersion`."));
         }
         Breakage::Render(_) => "makes the render fail".to_owned(),
     };
@@ -61,4 +71,21 @@ fn check(subject: &Subject<'_>) -> Option<Raised> {
         Raised::new(at, format!("An update of {} {result}.", subject.name())),
         subject,
     ))
+}
+
+fn blanked(subject: &Subject<'_>) -> Option<Raised> {
+    let subscription = subject.subscription;
+    let Outcome::NotLive(cause) = &subject.delivery.outcome else {
+        return None;
+    };
+    let to = subscription
+        .destination
+        .as_ref()
+        .filter(|to| to.format == FileFormat::Values)?;
+    (subject.has_live_sibling && subscription.behaviour().skipped_image == SkippedImage::LosesItsTag).then(|| {
+        let message = format!("{} is not live, so on controller {} each update of another image blanks its tag in {}.", subject.name(), subscription.controller().release, code(&to.file));
+        Raised::new(subscription.at(), message)
+            .level(matches!(cause, NotLiveCause::Absent).then_some(Level::Warning))
+            .remedy("Upgrade the controller to 1.2.0, or take the image off the list.")
+    })
 }

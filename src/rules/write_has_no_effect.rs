@@ -1,7 +1,7 @@
 use super::rule::{Check, Raised, Role, Rule};
 use super::subject::Subject;
 use super::write_settings;
-use crate::model::{Level, NoEffectCause, Outcome, Setting, Topic};
+use crate::model::{FileFormat, Level, NoEffectCause, Outcome, Setting, Topic};
 use crate::text::wording::code;
 
 pub static RULE: Rule = Rule {
@@ -23,7 +23,7 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(subject: &Subject<'_>) -> Option<Raised> {
-    let Outcome::NoEffect(idle) = &subject.delivery.outcome else {
+    let Outcome::NoEffect(why) = &subject.delivery.outcome else {
         return None;
     };
     let subscription = subject.subscription;
@@ -31,7 +31,7 @@ fn check(subject: &Subject<'_>) -> Option<Raised> {
     let file = to.map_or("the Application".to_owned(), |to| code(&to.file));
     let key = |setting| code(write_settings::key(subscription, setting));
     let line = |settings: &[Setting]| write_settings::line(subscription, settings);
-    let (at, cause, remedy) = match idle {
+    let (at, cause, remedy) = match why {
         NoEffectCause::OtherRepository(read) => (
             line(&[Setting::Repository]),
             format!(
@@ -59,6 +59,37 @@ fn check(subject: &Subject<'_>) -> Option<Raised> {
             format!(
                 "Load a values file from a second source, and set {} to `helmvalues:/` and its path.",
                 key(Setting::Target)
+            ),
+        ),
+        NoEffectCause::FileNotRead
+            if to?.format == FileFormat::Override
+                && subscription.installation.mistaken_namespace().is_some() =>
+        {
+            (
+                line(&[Setting::Method]),
+                format!(
+                    "the controller takes its own namespace, {}, for Argo CD's, and so writes {file}, which Argo CD never reads",
+                    code(subscription.installation.mistaken_namespace()?)
+                ),
+                format!(
+                    "Give the controller {}.",
+                    code(format!(
+                        "--argocd-namespace={}",
+                        subscription.installation.namespace()
+                    ))
+                ),
+            )
+        }
+        NoEffectCause::OtherSource(written, running) => (
+            subscription.at(),
+            format!(
+                "the controller writes the source {}, and the image runs from {}",
+                code(written),
+                code(running)
+            ),
+            format!(
+                "Put {} first in `sources`, with a `helm` or `kustomize` block.",
+                code(running)
             ),
         ),
         NoEffectCause::FileNotRead => (
@@ -99,7 +130,7 @@ fn check(subject: &Subject<'_>) -> Option<Raised> {
         format!("An update of {} changes nothing: {cause}.", subject.name()),
     )
     .remedy(remedy);
-    Some(if matches!(idle, NoEffectCause::Outranked(_)) {
+    Some(if matches!(why, NoEffectCause::Outranked(_)) {
         raised
     } else {
         write_settings::corrected(raised, subject)

@@ -123,6 +123,7 @@ pub fn bare_subscription(
         alias: None,
         image,
         flaw: None,
+        field: Arc::default(),
         at,
     };
     let entry =

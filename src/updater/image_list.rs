@@ -1,5 +1,7 @@
 //! Reads the entries of an image list as the controller does.
 
+use std::sync::Arc;
+
 use crate::model::{Behaviour, Flaw, Image, Listing};
 use crate::text::{Location, Partial};
 
@@ -12,8 +14,12 @@ pub fn parse_list(list: &str, at: &Location, behaviour: Behaviour) -> Vec<Listin
         .split(',')
         .map(str::trim)
         .filter(|entry| !entry.is_empty());
+    let field: Arc<str> = list.into();
     entries
-        .map(|entry| parse_entry(entry, at, behaviour))
+        .map(|entry| Listing {
+            field: field.clone(),
+            ..parse_entry(entry, at, behaviour)
+        })
         .collect()
 }
 
@@ -35,6 +41,7 @@ pub fn parse_entry(written: &str, at: &Location, behaviour: Behaviour) -> Listin
     let flaw = match fatal_flaw(written, alias, reference, &image) {
         literal @ Some(Flaw::LiteralAction { .. } | Flaw::MissingParameter { .. }) => literal,
         _ if !Partial::from(written).is_known() => None,
+        Some(Flaw::CutLibrary { .. }) if behaviour.keeps_library_project => None,
         None if drops_tag => Some(Flaw::TagBeforeDigest {
             reference: reference.to_owned(),
         }),
@@ -46,6 +53,7 @@ pub fn parse_entry(written: &str, at: &Location, behaviour: Behaviour) -> Listin
         alias,
         image,
         flaw,
+        field: written.into(),
         at: at.clone(),
     }
 }
@@ -113,6 +121,11 @@ fn fatal_flaw(written: &str, alias: Option<&str>, reference: &str, image: &Image
             Flaw::NotAReference { written }
         } else {
             let name = image.name.strip_prefix("library/").filter(|_| has_host)?;
+            if !image.package()?.is_docker_hub() {
+                return Some(Flaw::CutLibrary {
+                    image: image.identity(),
+                });
+            }
             Flaw::KeptLibrary {
                 image: image.identity(),
                 meant: format!("{}/{name}", image.registry),

@@ -1,5 +1,5 @@
 use super::releases;
-use crate::model::{Basis, Controller, Installation, Release};
+use crate::model::{Basis, Controller, Installation, OwnNamespace, Release};
 
 /// What is stated or detected about the controller that serves an Application.
 #[derive(Clone, Debug, Default)]
@@ -7,6 +7,7 @@ pub struct KnownInstallation {
     pub controller: Option<Controller>,
     pub platform: Option<String>,
     pub namespace: Option<String>,
+    pub own_namespace: OwnNamespace,
 }
 
 impl KnownInstallation {
@@ -33,6 +34,7 @@ impl KnownInstallation {
             controller,
             stated_platform: self.platform.clone(),
             stated_namespace: self.namespace.clone(),
+            own_namespace: self.own_namespace.clone(),
         }
     }
 }

@@ -4,6 +4,7 @@ pub mod annotations;
 pub mod current;
 mod declared;
 
+pub mod flags;
 pub mod image_list;
 mod installation;
 pub mod markers;

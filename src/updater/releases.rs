@@ -32,7 +32,7 @@ const RELEASES: &[Row] = &[
         it.defaults_write_back_method = true;
     }),
     row(Release(0, 12, 2), Some(Release(0, 8, 4)), |_| {}),
-    row(Release(0, 13, 0), Some(Release(0, 10, 0)), |_| {}),
+    row(Release(0, 13, 0), Some(Release(0, 10, 0)), |it| it.knows_new_strategy_names = true),
     row(Release(0, 13, 1), Some(Release(0, 10, 1)), |_| {}),
     row(Release(0, 14, 0), Some(Release(0, 11, 0)), |_| {}),
     row(Release(0, 15, 0), Some(Release(0, 11, 1)), |it| it.matches_any_variant = true),
@@ -104,11 +104,17 @@ const RELEASES: &[Row] = &[
         it.refuses_bare_kustomization = true;
         it.confines_git_secrets = true;
     }),
+    // As the development branch stood at de2cfec6. The number is a guess.
+    row(NEXT, None, |it| {
+        it.inherits_strategy = true;
+        it.keeps_library_project = true;
+    }),
 ];
 
 /// The oldest whose selection we model.
-pub const OLDEST: Release = Release(0, 13, 0);
-pub const NEWEST: Release = RELEASES[RELEASES.len() - 1].release;
+pub const OLDEST: Release = Release(0, 12, 0);
+pub const NEWEST: Release = Release(1, 3, 0);
+const NEXT: Release = Release(1, 4, 0);
 pub const LAST_FOR_ANNOTATIONS: Release = Release(0, 18, 0);
 
 pub fn behaviour(release: Release) -> Behaviour {
@@ -125,7 +131,7 @@ pub fn behaviour(release: Release) -> Behaviour {
 pub fn controller(release: Release, basis: Basis) -> Controller {
     let predicted_as = match release {
         _ if release < OLDEST => Some(OLDEST),
-        Release(major, minor, _) if (major, minor) > (NEWEST.0, NEWEST.1) => Some(NEWEST),
+        Release(major, minor, _) if (major, minor) > (NEXT.0, NEXT.1) => Some(NEXT),
         _ => None,
     };
     Controller {
@@ -148,6 +154,7 @@ pub fn landmarks() -> Vec<Release> {
         )
     };
     let mut releases: Vec<Release> = RELEASES.iter().rev().map(|row| row.release).collect();
+    releases.retain(|release| *release <= NEWEST);
     releases.retain(|release| {
         *release <= LAST_FOR_ANNOTATIONS || way(*release) != way(LAST_FOR_ANNOTATIONS)
     });

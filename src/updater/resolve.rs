@@ -1,6 +1,6 @@
 //! Applications and resources to subscriptions: which configuration is in force for each Application.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -11,7 +11,8 @@ use super::installation::KnownInstallation;
 use super::releases;
 use super::resource::{Index, Reference, Resource};
 use crate::model::{
-    Application, ApplicationId, Basis, Gap, Installation, ProblemKind, SettingProblem, Unresolved,
+    Application, ApplicationId, Basis, Gap, Installation, ProblemKind, Release, SettingProblem,
+    Unresolved,
 };
 
 #[derive(Debug, Default)]
@@ -19,6 +20,8 @@ pub struct Resolution {
     pub entries: Vec<Entry>,
     pub problems: Vec<SettingProblem>,
     pub unresolved: Vec<Unresolved>,
+    /// Those whose CRD would refuse a resource that the assumed release accepts.
+    pub refusing_releases: BTreeSet<Release>,
 }
 
 /// A resource that matched an Application.
@@ -76,7 +79,21 @@ impl Resolved {
             for resource in index.candidates_for(application) {
                 let references = matching_references(resource, application, &installation);
                 matched.extend(references.iter().map(|reference| reference.id));
-                claims.extend(resolution.offer(application, resource, &references, &installation));
+                // Two resources that read the same annotations write the same values, so one entry stands for both.
+                let is_repeat = references
+                    .first()
+                    .is_some_and(|first| first.uses_annotations())
+                    && claims
+                        .iter()
+                        .any(|claim: &Taker<'_>| claim.uses_annotations);
+                if !is_repeat {
+                    claims.extend(resolution.offer(
+                        application,
+                        resource,
+                        &references,
+                        &installation,
+                    ));
+                }
             }
         }
         resolution.read_unclaimed_annotations(application, known, &claims);
@@ -160,7 +177,11 @@ impl Resolution {
         let claim = Claim {
             resource: &resource.about,
             pattern: &reference.pattern,
-            is_rejected: resource.rejection(behaviour).is_some(),
+            is_rejected: resource.rejection().is_some()
+                || !resource
+                    .admission(&installation.controller)
+                    .refusals
+                    .is_empty(),
         };
         let entries = declared
             .into_iter()
@@ -206,6 +227,7 @@ impl Resolution {
             let kind = ProblemKind::SettingsIgnored {
                 controller: installation.controller,
                 replaced_by,
+                is_certain: false,
             };
             self.problems
                 .push(SettingProblem::new(application, &start, kind));
@@ -231,17 +253,23 @@ impl Resolution {
                 .unresolved
                 .push(Unresolved::new(&owner.at, Gap::ResourceUnderOldController));
         };
-        for unread in resource.unread_fields() {
-            self.problems
-                .push(SettingProblem::new(&owner, &unread.at, unread.value));
+        let (controller, admission) = (
+            &installation.controller,
+            resource.admission(&installation.controller),
+        );
+        let release = (controller.basis != Basis::Assumed).then_some(controller.release);
+        if release.is_none() && admission.refusals.is_empty() {
+            self.refusing_releases.extend(resource.refusing_releases());
         }
-        if let Some(rejection) = resource.rejection(installation.controller.behaviour) {
-            self.problems.push(SettingProblem::new(
-                &owner,
-                &rejection.at,
-                ProblemKind::Rejected(rejection.value),
-            ));
-        }
+        let refusals = admission.refusals.iter().map(|refusal| {
+            refusal.map(|fault| ProblemKind::InvalidResource(fault.clone(), release))
+        });
+        let rejection = resource
+            .rejection()
+            .map(|rejection| rejection.map(|cause| ProblemKind::Rejected(cause.clone())));
+        let faults = refusals.chain(rejection).chain(admission.dropped);
+        self.problems
+            .extend(faults.map(|fault| SettingProblem::new(&owner, &fault.at, fault.value)));
         for reference in unmatched {
             let application = Arc::new(resource.absent_application(reference));
             if reference.uses_annotations() {

@@ -1,6 +1,7 @@
-//! The controller's own configuration: its `registries.conf`, and the flags that narrow its Applications.
+//! The controller's own configuration: its `registries.conf`, its flags and its commit message.
 
 use crate::go::glob::Glob;
+use crate::go::template::{self, Fault};
 use crate::model::{Application, ConfigFault, Image};
 use crate::text::wording::{SLIP, nearest};
 use crate::text::yaml::Node;
@@ -27,10 +28,32 @@ pub struct Setup {
     pub registries: Option<Node>,
     pub name_filters: Vec<Located<String>>,
     pub label_filter: Option<Located<String>>,
+    /// Each without its dashes.
+    pub flags: Vec<Located<String>>,
+    pub commit_template: Option<Located>,
+    /// Values that the chart passes over, because they stand at the wrong level.
+    pub misplaced: Vec<Located<ConfigFault>>,
 }
 
 impl Setup {
     pub fn read_arguments(&mut self, arguments: &[Node]) {
+        // The other commands have flags of their own.
+        if !arguments
+            .iter()
+            .any(|argument| matches!(argument.text(), Some("webhook" | "test" | "-c")))
+        {
+            let flags = arguments.iter().filter_map(|argument| {
+                let flag = argument
+                    .text()?
+                    .strip_prefix("--")?
+                    .split(['=', ' '])
+                    .next()?;
+                Partial::from_template(flag)
+                    .is_known()
+                    .then(|| Located::new(flag, &argument.at))
+            });
+            self.flags.extend(flags);
+        }
         for (position, argument) in arguments.iter().enumerate() {
             let text = argument.text().unwrap_or("");
             let (flag, holder, value) =
@@ -53,7 +76,76 @@ impl Setup {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.registries.is_none() && self.name_filters.is_empty() && self.label_filter.is_none()
+        self.registries.is_none()
+            && self.name_filters.is_empty()
+            && self.label_filter.is_none()
+            && self.flags.is_empty()
+            && self.commit_template.is_none()
+            && self.misplaced.is_empty()
+    }
+
+    /// Whether it bears on which Applications are updated, or on how a registry is read.
+    pub fn selects(&self) -> bool {
+        self.registries.is_some() || !self.name_filters.is_empty() || self.label_filter.is_some()
+    }
+
+    /// `values` are those that argo-helm's chart gets.
+    pub fn read_values(&mut self, values: &Node) {
+        const UNDER_CONFIG: [&str; 7] = [
+            "registries",
+            "gitCommitUser",
+            "gitCommitMail",
+            "gitCommitTemplate",
+            "logLevel",
+            "sshConfig",
+            "applicationsAPIKind",
+        ];
+        const AT_THE_TOP: [&str; 4] = ["extraArgs", "extraEnv", "authScripts", "serviceAccount"];
+        self.registries = values
+            .field("config.registries")
+            .map(|list| Node::map(vec![list.clone()], &list.at));
+        self.read_arguments(values.items_at("extraArgs"));
+        let dotted = values
+            .get("config")
+            .and_then(|config| Some(config.field_named("git.commit-message-template")?.located()));
+        self.commit_template = dotted.or(values.located("config.gitCommitTemplate"));
+        let raised = UNDER_CONFIG.map(|key| (key.to_owned(), format!("config.{key}")));
+        let lowered = AT_THE_TOP.map(|key| (format!("config.{key}"), key.to_owned()));
+        let wrapped = (
+            "argocd-image-updater.config".to_owned(),
+            "config".to_owned(),
+        );
+        for (key, meant) in raised.into_iter().chain(lowered).chain([wrapped]) {
+            if let Some(field) = values
+                .field(&key)
+                .filter(|field| !field.value.is_null() && !values.has(&meant))
+            {
+                self.misplaced.push(Located::new(
+                    ConfigFault::Misplaced { key, meant },
+                    &field.at,
+                ));
+            }
+        }
+    }
+
+    /// Each registry's host, with where its credentials come from.
+    pub fn credentials(&self) -> impl Iterator<Item = (&str, Located)> {
+        self.entries()
+            .iter()
+            .filter_map(|entry| Some((entry.text_at("prefix")?, entry.located("credentials")?)))
+    }
+
+    /// `TemplateCommitMessage`, in Image Updater v1.3.0's pkg/argocd/git.go, gives the fields.
+    pub fn template_fault(&self) -> Option<Located<ConfigFault>> {
+        let Located { value, at } = self.commit_template.as_ref()?;
+        let data = serde_json::json!({"AppName": "web", "AppChanges": [{"Image": "web", "OldTag": "1", "NewTag": "2"}]});
+        let fault = match template::fault(value.known()?, &data)? {
+            Fault::Parse(words) => ConfigFault::TemplateDoesNotParse(words),
+            // Which labels an image has is not known here.
+            Fault::Execute(_) if value.as_str().contains(".Labels") => return None,
+            Fault::Execute(words) => ConfigFault::TemplateDoesNotExecute(words),
+        };
+        Some(Located::new(fault, at))
     }
 
     /// The filter that leaves the Application out.
@@ -173,4 +265,14 @@ pub fn nearly_matches(pattern: &str, name: &str) -> bool {
     let most_edits = if stem.len() < 10 { 1 } else { SLIP };
     let is_slip = nearest(stem, [compared]).is_some_and(|(_, edits)| edits <= most_edits);
     stem.len() > 2 && is_slip && letters(stem) != letters(compared)
+}
+
+/// Mirrors `ParseCredentialSource` in registry-scanner/pkg/image/credentials.go, as far as the kind goes.
+pub fn is_credential_source(written: &str) -> bool {
+    let source = written
+        .split_once('=')
+        .map_or(written, |(_, source)| source);
+    let is_kind =
+        |kind: &str| ["secret", "pullsecret", "env", "ext"].contains(&kind.to_lowercase().as_str());
+    matches!(source.split(':').collect::<Vec<_>>()[..], [kind, rest] if is_kind(kind) && !rest.is_empty())
 }

@@ -1,10 +1,12 @@
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
+
 use super::super::scan::Survey;
 use super::super::walk::Walk;
 use super::sightings::{Sighting, Sightings};
-use crate::model::{Application, Basis, Controller, Release};
-use crate::text::paths;
+use crate::model::{Application, Basis, Controller, OwnNamespace, Release};
+use crate::text::{Located, paths};
 use crate::updater::releases;
 use crate::updater::setup::Setup;
 
@@ -27,7 +29,7 @@ impl Installations {
             let shares_namespace =
                 one.namespace.is_some() && one.namespace == application.namespace;
             (
-                paths::closeness(&one.at.file, application.main_file()),
+                paths::closeness(&one.home, application.main_file()),
                 shares_namespace,
             )
         };
@@ -35,7 +37,7 @@ impl Installations {
         // A chart's version and the tag that overrides it may stand in two files of one folder.
         let is_part_of_nearest = |one: &&Sighting| {
             let is_beside =
-                |near: &&Sighting| paths::parent(&near.at.file) == paths::parent(&one.at.file);
+                |near: &&Sighting| paths::parent(&near.home) == paths::parent(&one.home);
             let may_be_same =
                 |near: &&Sighting| one.namespace.is_none() || near.namespace == one.namespace;
             nearest
@@ -56,15 +58,41 @@ impl Installations {
         }
     }
 
+    pub fn exist(&self) -> bool {
+        !self.0.versions.is_empty()
+    }
+
+    pub fn hints(&self) -> &[Located<Release>] {
+        &self.0.hints
+    }
+
+    /// It is told only where every installation in the repository agrees.
+    pub fn own_namespace(&self) -> OwnNamespace {
+        let mut namespaces = self.0.versions.iter().map(|sighting| {
+            sighting
+                .namespace
+                .as_ref()
+                .filter(|_| sighting.is_namespace_final)
+        });
+        let namespace = namespaces.all_equal_value().ok().flatten();
+        OwnNamespace {
+            taken_for_argo_cds: namespace.filter(|_| !self.0.names_argo_namespace).cloned(),
+            only_watched: namespace
+                .filter(|_| !self.0.names_watched_namespaces)
+                .cloned(),
+        }
+    }
+
     pub fn setups(&self) -> impl Iterator<Item = &Setup> {
         self.0.setups.iter().map(|(_, setup)| setup)
     }
 
     /// Only the nearest file's, and none where several files are as near.
     pub fn setups_for(&self, application: &Application) -> Vec<&Setup> {
-        let nearest = all_greatest(&self.0.setups, |(file, _)| {
-            paths::closeness(file, application.main_file())
-        });
+        let nearest = all_greatest(
+            self.0.setups.iter().filter(|(_, setup)| setup.selects()),
+            |(file, _)| paths::closeness(file, application.main_file()),
+        );
         let count =
             |has: fn(&Setup) -> bool| nearest.iter().filter(|(_, setup)| has(setup)).count();
         let are_rivals = count(|setup| setup.registries.is_some()) > 1

@@ -9,12 +9,13 @@ use crate::discovery::scan::File;
 use crate::discovery::scan::Survey;
 use crate::discovery::walk::Walk;
 use crate::model::manifest::Manifest;
-use crate::model::{Release, Source};
+use crate::model::{ConfigFault, Release, Source};
 use crate::render::Context;
 use crate::render::helm::{self};
+use crate::render::kustomize::kustomization_in;
 use crate::text::wording::pattern;
 use crate::text::yaml::Node;
-use crate::text::{Location, paths, yaml};
+use crate::text::{Located, Location, paths, yaml};
 use crate::updater::releases;
 use crate::updater::setup::Setup;
 
@@ -28,6 +29,14 @@ static PINNED: LazyLock<Regex> = LazyLock::new(|| {
         r"([0-9]+\.[0-9]+\.[0-9]+)\S*$"
     ))
 });
+static MENTIONED: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"/argocd-image-updater(?::v?|/(?:refs/tags/|raw/|releases/download/)?v|[^\s?]*\?(?:ref|version)=v)([0-9]+\.[0-9]+\.[0-9]+)",
+    )
+});
+static ARGO_NAMESPACE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)argocd[-._]?namespace"));
+static WATCHED_NAMESPACES: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)watch[-._]?namespaces"));
 static TERRAFORM_RELEASE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"resource\s+"helm_release"[^{]*\{([^{}]*)"#));
 static TERRAFORM_CHART: LazyLock<Regex> =
@@ -48,7 +57,11 @@ pub struct Sighting {
     pub strength: Strength,
     pub release: Release,
     pub at: Location,
-    pub namespace: Option<String>,
+ /// The file that installs it, which may take the version from another.
+ pub home: Arc<str>,
+ pub namespace: Option<String>,
+    /// Nothing on the way to the cluster can change it.
+    pub is_namespace_final: bool,
 }
 
 #[derive(Debug, Default)]
@@ -56,6 +69,12 @@ pub struct Sightings {
     pub versions: Vec<Sighting>,
     /// Each with the file that holds it.
     pub setups: Vec<(Arc<str>, Setup)>,
+    /// Something in an installation tells the controller where Argo CD is.
+    pub names_argo_namespace: bool,
+    /// Something in one tells it which namespaces to watch.
+    pub names_watched_namespaces: bool,
+    /// Versions that are only mentioned, as in a script.
+    pub hints: Vec<Located<Release>>,
 }
 
 impl Sightings {
@@ -63,10 +82,24 @@ impl Sightings {
         let mut sightings = Self::default();
         for file in survey.files.all().filter(|file| may_install_it(file)) {
             sightings.in_terraform(file);
+            sightings.in_text(&file.text);
             for object in file.objects() {
                 sightings.in_object(survey.context, object);
             }
         }
+        let mentions = survey.files.all().flat_map(|file| {
+            MENTIONED
+                .captures_iter(&file.text)
+                .take(1)
+                .filter_map(|found| {
+                    let line = file.text[..found.get(1)?.end()].lines().count();
+                    Some(Located::new(
+                        found[1].parse::<Release>().ok()?,
+                        &Location::line_of(&file.path, line),
+                    ))
+                })
+        });
+        sightings.hints = mentions.collect();
         let is_unseen = |manifest: &&Manifest| {
             let mut sources = Source::all_of(&manifest.node).into_iter();
             let file = &manifest.node.at.file;
@@ -94,9 +127,8 @@ impl Sightings {
         };
         self.versions.extend(release.map(|release| Sighting {
             strength,
-            release,
-            at,
-            namespace: None,
+            release, home: at.file.clone(), at, namespace: None,
+            is_namespace_final: false,
         }));
     }
 
@@ -118,15 +150,16 @@ impl Sightings {
         }
     }
 
-    fn add_setup(&mut self, file: &Arc<str>, registries: Option<Node>, arguments: &[Node]) {
-        let mut setup = Setup {
-            registries,
-            ..Setup::default()
-        };
-        setup.read_arguments(arguments);
+    fn add_setup(&mut self, file: &Arc<str>, setup: Setup) {
         if !setup.is_empty() {
             self.setups.push((file.clone(), setup));
         }
+    }
+
+    /// There are many ways to set these two, so any mention counts.
+    fn in_text(&mut self, text: &str) {
+        self.names_argo_namespace |= ARGO_NAMESPACE.is_match(text);
+        self.names_watched_namespaces |= WATCHED_NAMESPACES.is_match(text);
     }
 
     fn in_terraform(&mut self, file: &File) {
@@ -156,13 +189,19 @@ impl Sightings {
                     .text_at("metadata.name")
                     .is_some_and(|name| name.contains(NAME)) =>
             {
-                let text = object
-                    .get("data")
-                    .and_then(|data| data.field_named("registries.conf"));
+                let entry = |name: &str| object.get("data")?.field_named(name);
+                let registries = entry("registries.conf").and_then(|field| parsed(&field.value));
+                // In a chart's own template, Helm fills in the actions first.
+                let commit_template = entry("git.commit-message-template")
+                    .filter(|_| !object.at.file.contains("templates/"))
+                    .map(|field| field.located());
                 self.add_setup(
                     &object.at.file,
-                    text.and_then(|field| parsed(&field.value)),
-                    &[],
+                    Setup {
+                        registries,
+                        commit_template,
+                        ..Setup::default()
+                    },
                 );
             }
             Some("Job" | "CronJob" | "Pod" | "ConfigMap" | "ImageUpdater") => {}
@@ -175,8 +214,20 @@ impl Sightings {
             "namespace",
         ];
         let namespace = paths.iter().find_map(|path| object.known_at(path));
+        // A kustomization beside a workload may move it, and an Application may leave the choice to its source.
+        let is_final = match object.text_at("kind") {
+            Some("Deployment") => {
+                kustomization_in(context.tree, paths::parent(&object.at.file)).is_none()
+            }
+            _ => {
+                object.has("spec.destination.namespace")
+                    && Source::all_of(object).iter().any(Source::is_packaged)
+            }
+        };
         for sighting in &mut self.versions[earlier..] {
             sighting.namespace = namespace.map(str::to_owned);
+            sighting.is_namespace_final = is_final;
+ sighting.home = object.at.file.clone();
         }
     }
 
@@ -195,9 +246,11 @@ impl Sightings {
                     .get("image")
                     .into_iter()
                     .for_each(|image| self.add_pinned(image));
-                let arguments =
-                    [container.items_at("command"), container.items_at("args")].concat();
-                self.add_setup(&workload.at.file, None, &arguments);
+                let mut setup = Setup::default();
+                setup.read_arguments(
+                    &[container.items_at("command"), container.items_at("args")].concat(),
+                );
+                self.add_setup(&workload.at.file, setup);
             }
         }
     }
@@ -217,6 +270,10 @@ impl Sightings {
             }
             if names_it(node, "repository") {
                 self.add_field(Strength::Override, node, "tag");
+            }
+            // Any values file of a chart that has it as a dependency.
+            if let Some(values) = node.get(NAME) {
+                self.add_field(Strength::Override, values, "image.tag");
             }
             if node.text_at("name") == Some("argocd-image-updater-config") {
                 self.in_generated_config(context, node);
@@ -245,15 +302,18 @@ impl Sightings {
         let path = written.and_then(|file| {
             paths::join(paths::parent(&generator.at.file), file.rsplit('=').next()?)
         });
+        let registries = path.and_then(|path| {
+            context
+                .tree
+                .document(&path)
+                .unwrap_or_else(|fault| Some(Node::scalar("", &fault.at)))
+        });
         self.add_setup(
             &generator.at.file,
-            path.and_then(|path| {
-                context
-                    .tree
-                    .document(&path)
-                    .unwrap_or_else(|fault| Some(Node::scalar("", &fault.at)))
-            }),
-            &[],
+            Setup {
+                registries,
+                ..Setup::default()
+            },
         );
     }
 
@@ -273,16 +333,42 @@ impl Sightings {
         };
         let values = Node::merge_all(&layers);
         self.add_field(Strength::Override, &values, "image.tag");
-        let registries = values
-            .field("config.registries")
-            .map(|list| Node::map(vec![list.clone()], &list.at));
-        self.add_setup(&node.at.file, registries, values.items_at("extraArgs"));
+        self.in_text(&values.to_json().to_string());
+        let mut setup = Setup::default();
+        setup.read_values(&values);
+        setup.misplaced.extend(outside_wrapper(context, node));
+        self.add_setup(&node.at.file, setup);
         for parameter in node.items_at("helm.parameters") {
             if parameter.text_at("name") == Some("image.tag") {
                 self.add_field(Strength::Override, parameter, "value");
             }
         }
     }
+}
+
+/// A chart that has the controller as a dependency, and no templates of its own to read its values,
+/// must pass them under the dependency's name.
+fn outside_wrapper(context: &Context<'_>, dependency: &Node) -> Option<Located<ConfigFault>> {
+    let folder = paths::parent(&dependency.at.file);
+    let has_templates = context
+        .tree
+        .listed_under(&paths::child(folder, "templates"))
+        .next()
+        .is_some();
+    (paths::name(&dependency.at.file) == helm::CHART_FILE && !has_templates).then_some(())?;
+    let values = context
+        .tree
+        .document(&paths::child(folder, "values.yaml"))
+        .ok()??;
+    let meant = format!("{}.config", dependency.text_at("alias").unwrap_or(NAME));
+    let field = values.field("config").filter(|_| !values.has(&meant))?;
+    Some(Located::new(
+        ConfigFault::Misplaced {
+            key: "config".to_owned(),
+            meant,
+        },
+        &field.at,
+    ))
 }
 
 /// Text that is not YAML stays as it is.

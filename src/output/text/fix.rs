@@ -130,6 +130,10 @@ fn refusal_words(refusal: &Refusal) -> String {
         Refusal::NoEffect => "editing this line does not change the setting".into(),
         Refusal::ResultUnreadable => "the result could not be read back in full".into(),
         Refusal::AlsoChanges(name) => format!("it would also change {}", code(name)),
+        Refusal::ChangesRepository(name) => format!(
+            "the edit would give {} an image from another repository",
+            code(name)
+        ),
         Refusal::WouldRaise { rule, message } => {
             format!("it would raise `{rule}`: {}", message.trim_end_matches('.'))
         }

@@ -18,6 +18,8 @@ pub struct Release {
     /// The one that holds the chart.
     pub tree: Tree,
     pub chart: Chart,
+    /// The dependencies that are not here may be downloaded.
+    pub fetches_dependencies: bool,
     name: String,
     namespace: Option<String>,
     /// The weakest first.
@@ -70,6 +72,18 @@ impl Release {
             file_parameters: file_parameters.collect(),
             source: source.clone(),
             files: chart_files(tree, &chart),
+            fetches_dependencies: context.allows_remote
+                || !chart.absent.is_empty()
+                    && chart.absent.iter().all(|dependency| {
+                        dependency.text_at("repository").is_some_and(|url| {
+                            url.contains("://")
+                                && context.may_fetch(&format!(
+                                    "{}/{}",
+                                    url.trim_end_matches('/'),
+                                    dependency.text_at("name").unwrap_or("")
+                                ))
+                        })
+                    }),
             tree: tree.clone(),
             chart,
         }
@@ -99,18 +113,18 @@ impl Release {
             .collect()
     }
 
-    pub fn job(&self, context: &Context<'_>, extent: Extent<'_>) -> Result<Job, RenderFailure> {
-        let mut job = Job::new("helm", context.allows_remote);
+    pub fn job(&self, extent: Extent<'_>) -> Result<Job, RenderFailure> {
+        let mut job = Job::new("helm", self.fetches_dependencies);
         let staging = Staging {
             tree: &self.tree,
             files: &self.files,
             extent,
-            allows_remote: context.allows_remote,
+            allows_remote: self.fetches_dependencies,
             keeps_schemas: !self.source.node.is_true("helm.skipSchemaValidation")
                 && Confinement::of("helm") == Confinement::Full,
         };
         staging.add_chart(&self.chart, "chart", &mut job)?;
-        if context.allows_remote && !self.chart.absent.is_empty() {
+        if self.fetches_dependencies && !self.chart.absent.is_empty() {
             job.preparation = Some(["dependency", "update", "chart"].map(String::from).into());
         } else if matches!(extent, Extent::Only(_)) {
             job.put(

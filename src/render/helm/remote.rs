@@ -57,7 +57,12 @@ pub fn remote_layers(
 pub fn pull(context: &Context<'_>, source: &Source) -> Result<(Tree, String), RenderFailure> {
     let (url, version) = (source.url().trim_end_matches('/'), source.revision());
     let name = source.chart().unwrap_or(paths::name(url));
-    if !(context.allows_remote && context.fetches_sources) {
+    let address = if url.contains("://") {
+        format!("{url}/{name}")
+    } else {
+        format!("oci://{url}/{name}")
+    };
+    if !(context.may_fetch(&address) && context.fetches_sources) {
         return Err(RenderFailure::NeedsDownload(url.to_owned()));
     }
     let mut arguments = vec![

@@ -22,7 +22,7 @@ pub fn job(context: &Context<'_>, overlay: &Overlay) -> Result<Job, RenderFailur
     if let Some(url) = overlay
         .remote_input
         .as_ref()
-        .filter(|_| !context.allows_remote)
+        .filter(|_| !overlay.may_fetch(context))
     {
         return Err(RenderFailure::NeedsDownload(url.clone()));
     }
@@ -31,7 +31,7 @@ pub fn job(context: &Context<'_>, overlay: &Overlay) -> Result<Job, RenderFailur
     } else {
         ("kustomize", "build")
     };
-    let mut job = Job::new(program, context.allows_remote);
+    let mut job = Job::new(program, overlay.may_fetch(context));
     for path in overlay.files() {
         job.put(path, overlay.tree.required(path)?.as_utf8());
     }
@@ -58,7 +58,7 @@ pub fn job(context: &Context<'_>, overlay: &Overlay) -> Result<Job, RenderFailur
 /// For the Applications, sets and ImageUpdaters in it. It is the same job unless a base is missing.
 pub fn job_for_manifests(context: &Context<'_>, overlay: &Overlay) -> Result<Job, RenderFailure> {
     let mut overlay = overlay.clone();
-    if !overlay.remote.is_empty() && !context.allows_remote {
+    if !overlay.remote.is_empty() && !overlay.may_fetch(context) {
         for kustomization in &mut overlay.kustomizations {
             drop_other_changes(&overlay.tree, kustomization);
         }
@@ -110,7 +110,7 @@ fn staged(context: &Context<'_>, overlay: &Overlay, kustomization: &Kustomizatio
             .remote
             .iter()
             .any(|remote| remote.at == item.at && item.text() == Some(&remote.value));
-        !is_remote || context.allows_remote && item.text().is_some_and(is_url)
+        !is_remote || overlay.may_fetch(context) && item.text().is_some_and(is_url)
     };
     // KSOPS and its kin need keys, and make only Secrets.
     let decrypts = |item: &Node| {

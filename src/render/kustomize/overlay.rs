@@ -1,6 +1,7 @@
 //! Everything that one kustomization draws on.
 
 use crate::model::{RenderFailure, Unreadable};
+use crate::render::context::Context;
 use crate::render::layers::{Layer, LayerBody};
 use crate::repo::Tree;
 use crate::text::yaml::{Field, Node};
@@ -225,6 +226,18 @@ impl Overlay {
         }
         layers.extend(self.resources.iter().filter_map(manifests));
         layers
+    }
+
+    /// Whether all that it names elsewhere may be downloaded.
+    pub fn may_fetch(&self, context: &Context<'_>) -> bool {
+        let mut urls = self
+            .remote
+            .iter()
+            .map(|base| &base.value)
+            .filter(|base| is_url(base))
+            .chain(&self.remote_input)
+            .peekable();
+        context.allows_remote || urls.peek().is_some() && urls.all(|url| context.may_fetch(url))
     }
 
     /// Why a build here lacks something that Argo CD's has.

@@ -129,7 +129,20 @@ impl<'a> KnownKeys<'a> {
                 .and_then(|rest| rest.strip_suffix('.'));
             alias.is_some_and(|alias| self.by_key_alias.contains_key(alias))
         };
+        let is_read_by_name = |listing: &Listing| {
+            listing.alias.is_none()
+                && key.starts_with(&format!("{}.helm.", listing.image.name.replace('/', "_")))
+                && self.annotations.keys_by_name(listing).suffice_for_values()
+        };
         APPLICATION_ONLY.contains(&key)
+            || key.contains(".helm.")
+                && !self.image_settings().any(follows_alias)
+                && self
+                    .annotations
+                    .listings
+                    .iter()
+                    .take(MOST_ALIASES_COMPARED)
+                    .any(is_read_by_name)
             || INHERITED.contains(&key)
             || self.image_settings().any(follows_alias)
     }

@@ -95,7 +95,7 @@ impl<'a> Annotations<'a> {
             let alias = self.key_alias(listing);
             let (settings, keys) = match &alias {
                 Some(alias) => (self.image_settings(alias, &shared), self.write_keys(alias)),
-                None => (shared.clone(), WriteKeys::default()),
+                None => (shared.clone(), self.keys_by_name(listing)),
             };
             Declared::in_annotations(
                 listing.clone(),
@@ -155,6 +155,19 @@ impl<'a> Annotations<'a> {
         }
     }
 
+    /// For a values target, 0.x looks for the keys of an image that has no alias under its name:
+    /// `marshalParamsOverride` in v0.16.0's pkg/argocd/update.go. Its tag still goes to the default parameters.
+    pub fn keys_by_name(&self, listing: &Listing) -> WriteKeys {
+        let keys = self.write_keys(&listing.image.name.replace('/', "_"));
+        let are_the_defaults =
+            (keys.name_parameter(), keys.tag_parameter()) == ("image.name", "image.tag");
+        if are_the_defaults && !self.behaviour.reads_resources {
+            keys
+        } else {
+            WriteKeys::default()
+        }
+    }
+
     pub fn write_keys(&self, alias: &str) -> WriteKeys {
         let own = |name: &str| self.filled(&format!("{alias}.{name}"));
         WriteKeys {
@@ -162,6 +175,7 @@ impl<'a> Annotations<'a> {
             helm_tag: own("helm.image-tag"),
             helm_spec: own("helm.image-spec"),
             kustomize_name: own("kustomize.image-name"),
+            plugin: None,
         }
     }
 }

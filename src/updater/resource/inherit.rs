@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::read::{Resource, write_back};
 use super::reference::Reference;
-use crate::model::{Behaviour, Settings, Strategy, StrategyReset, WriteKeys, WriteTarget};
+use crate::model::{Behaviour, Listing, Settings, Strategy, StrategyReset, WriteKeys, WriteTarget};
 use crate::text::yaml::{Field, Node};
 use crate::text::{Located, Location};
 use crate::updater::declared::Declared;
@@ -49,12 +49,19 @@ impl Resource {
             .iter()
             .filter_map(|level| level.field(SETTINGS_BLOCK))
         {
-            inheritance.enter(block);
+            if behaviour.inherits_strategy {
+                inheritance.settings = settings_in(&block.value).over(&inheritance.settings);
+            } else {
+                inheritance.enter(block);
+            }
         }
 
         let name = image.located("imageName")?;
         let entry = format!("{}={}", image.text_at("alias").unwrap_or(""), name.value);
-        let mut listing = image_list::parse_entry(&entry, &name.at, behaviour);
+        let mut listing = Listing {
+            field: name.value.as_str().into(),
+            ..image_list::parse_entry(&entry, &name.at, behaviour)
+        };
         if behaviour.force_erases_constraint && inheritance.settings.is_forced() {
             listing.image.tag = None;
         }
@@ -89,6 +96,10 @@ fn write_keys(image: &Node) -> WriteKeys {
         helm_tag: key("helm.tag"),
         helm_spec: key("helm.spec"),
         kustomize_name: key("kustomize.name"),
+        plugin: image
+            .field("manifestTargets.plugin")
+            .filter(|block| block.value.is_map())
+            .map(|block| block.at.clone()),
     }
 }
 

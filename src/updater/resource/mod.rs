@@ -1,5 +1,6 @@
 //! `ImageUpdater` resources: which reference claims an Application, and what it then inherits.
 
+mod crd;
 mod index;
 mod inherit;
 mod read;

@@ -1,7 +1,8 @@
 //! The write-back settings that the controller refuses, whatever the files hold.
 
 use super::site::branch_giver;
-use crate::model::{Basis, SourceType, Subscription, Target, WriteFailure};
+use crate::go::template::{self, Fault};
+use crate::model::{Basis, Release, SourceType, Subscription, Target, WriteFailure};
 use crate::render::kustomize::KUSTOMIZATION_FILES;
 use crate::text::paths;
 
@@ -13,6 +14,14 @@ pub fn refusal(subscription: &Subscription) -> Option<WriteFailure> {
     );
     if back.invalid_method().is_some() {
         return Some(WriteFailure::Method);
+    }
+    if keys.plugin.is_some()
+        && matches!(
+            subscription.source_type,
+            Some(SourceType::Helm | SourceType::Kustomize)
+        )
+    {
+        return Some(WriteFailure::PluginTarget);
     }
     if !back.is_git() {
         return None;
@@ -50,6 +59,11 @@ pub fn refusal(subscription: &Subscription) -> Option<WriteFailure> {
             WriteFailure::NoKeys(subscription.short_name()),
         ),
         (is_above_root, WriteFailure::AboveRoot),
+        (
+            behaviour.writes_overrides_as_values
+                && matches!(back.target(), Target::HelmValues { .. }),
+            WriteFailure::OverridesAsValues,
+        ),
     ];
     let in_settings = faults
         .into_iter()
@@ -57,6 +71,30 @@ pub fn refusal(subscription: &Subscription) -> Option<WriteFailure> {
     credentials(subscription)
         .or_else(|| source(subscription))
         .or(in_settings)
+        .or_else(|| branch_template(subscription))
+}
+
+/// `TemplateBranchName`, in Image Updater v1.3.0's pkg/argocd/git.go, gives the fields.
+fn branch_template(subscription: &Subscription) -> Option<WriteFailure> {
+    let (_, pushed) = subscription
+        .write
+        .back
+        .branch
+        .as_ref()?
+        .value
+        .known()?
+        .trim()
+        .split_once(':')?;
+    let mut data = serde_json::json!({"SHA256": "0", "Images": [{"Name": "web", "Alias": "web", "OldTag": "1", "NewTag": "2"}]});
+    if subscription.controller().release >= Release(1, 2, 0)
+        || subscription.controller().basis == Basis::Assumed
+    {
+        ["AppNamespace", "AppName", "TargetKey"]
+            .into_iter()
+            .for_each(|field| data[field] = "".into());
+    }
+    let (Fault::Parse(words) | Fault::Execute(words)) = template::fault(pushed, &data)?;
+    Some(WriteFailure::BranchTemplate(words))
 }
 
 fn credentials(subscription: &Subscription) -> Option<WriteFailure> {
@@ -85,11 +123,25 @@ fn credentials(subscription: &Subscription) -> Option<WriteFailure> {
 fn source(subscription: &Subscription) -> Option<WriteFailure> {
     let (application, back) = (&subscription.application, &subscription.write.back);
     let source = subscription.written_source()?;
+    // `getApplicationSource` in v1.3.0's argocd.go.
+    if application.is_hydrated() && source.declared_types().next().is_none() {
+        return Some(WriteFailure::BareDrySource);
+    }
     if source.is_packaged() && back.repository().is_none() {
         return Some(WriteFailure::ChartRepository);
     }
     let giver = branch_giver(application, back, source);
     let revision = giver.revision();
+    // `commitChangesGit` runs `git checkout` on it in a new clone, which has no such branch yet.
+    let checked_out = back
+        .branch()
+        .filter(|_| back.states_branch())
+        .unwrap_or(revision);
+    if checked_out.starts_with("refs/heads/") {
+        return Some(WriteFailure::FullRef(
+            checked_out.split(':').next()?.to_owned(),
+        ));
+    }
     let is_commit = revision.len() == 40 && revision.bytes().all(|byte| byte.is_ascii_hexdigit());
     let is_no_branch = giver.is_packaged()
         || is_commit

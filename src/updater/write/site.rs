@@ -118,7 +118,10 @@ fn file(
             FileFormat::Override,
             paths::join(
                 folder,
-                &format!(".argocd-source-{}.yaml", application.instance_name()),
+                &format!(
+                    ".argocd-source-{}.yaml",
+                    name_for_override(application, installation)
+                ),
             ),
         ),
         Target::Kustomization { folder: below } => (
@@ -142,6 +145,20 @@ fn file(
                 paths::join("", file),
             )
         }
+    }
+}
+
+/// `parseDefaultTarget`, in Image Updater v1.3.0's pkg/argocd/update.go, puts the namespace in front of
+/// an Application that is outside the one which the controller takes for Argo CD's.
+fn name_for_override(application: &Application, installation: &Installation) -> String {
+    match application.namespace.as_deref() {
+        Some(namespace)
+            if namespace == installation.namespace()
+                && installation.mistaken_namespace().is_some() =>
+        {
+            format!("{namespace}_{}", application.name)
+        }
+        _ => application.instance_name(),
     }
 }
 

@@ -1,6 +1,7 @@
 //! A pattern that fits a family's tags.
 
-use crate::model::{Tag, family};
+use super::family;
+use super::image::Tag;
 
 /// A scheme may have changed, so only the newest tags show what a family looks like.
 const SAMPLE: usize = 10;

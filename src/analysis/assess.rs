@@ -133,6 +133,11 @@ fn from_forecast(
         lineage: forecast.lineage(tag, forecast.current_origin.as_ref(), families),
         origin: forecast.current_origin.clone(),
         source: forecast.source.clone(),
+        digest: deployed
+            .current
+            .digest
+            .clone()
+            .or_else(|| Some(forecast.inventory()?.digest(tag)?.to_owned())),
         missing: forecast
             .evidence
             .as_ref()

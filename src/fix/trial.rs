@@ -148,6 +148,14 @@ impl<'a> Trial<'a> {
             None => match &assessment.forecast.pick {
                 Pick::Picked(_) => None,
                 Pick::Unknown(gap) => Some(Refusal::ResultUnknown(Box::new(gap.clone()))),
+                // The render has shown that a write which did not arrive now does, and that needs no registry.
+                Pick::Skipped(_)
+                    if self.applied.iter().any(|fix| {
+                        fix.topic == Topic::Delivery && is_about(fix, &assessment.subscription)
+                    }) =>
+                {
+                    None
+                }
                 _ if !self.changes_selection(&assessment.subscription) => None,
                 pick => Some(Refusal::NoPick(Box::new(pick.clone()))),
             },

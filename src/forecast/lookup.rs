@@ -17,12 +17,16 @@ const MOST_READ_FOR_A_DIGEST: usize = 300;
 /// A name tells its branch even where the registry is not asked, or no longer has the tag.
 pub fn by_name(deployed: &Deployed, families: &[CustomFamily]) -> Lookup {
     let Some(tag) = &deployed.current.tag else {
-        return Lookup::default();
+        return Lookup {
+            digest: deployed.current.digest.clone(),
+            ..Lookup::default()
+        };
     };
     let names = Inventory::holding(tag, None, families);
     Lookup {
         lineage: names.lineage(tag),
         origin: names.origin(tag),
+        digest: deployed.current.digest.clone(),
         ..Lookup::default()
     }
 }
@@ -73,9 +77,11 @@ pub async fn look_up(
     };
     let named = by_name(deployed, families);
     let (lineage, origin) = traced.unwrap_or((named.lineage, named.origin));
+    let digest = digest.or_else(|| inventory.digest(tag?)).map(str::to_owned);
     Lookup {
         lineage,
         origin,
+        digest,
         source: tracer.source(None),
         missing: tag.and_then(|tag| missing(package, tag)),
         gap: None,

@@ -49,7 +49,7 @@ pub fn breaches(
                     branches: fact.lineage.names().cloned().collect(),
                     is_new: before
                         .as_ref()
-                        .is_none_or(|before| limit.stated().is_none() || !before.had(fact)),
+                        .is_none_or(|before| limit.stated().is_none() || !before.had(fact, facts)),
                     limit: limit.clone(),
                 };
                 match fact.cause {
@@ -173,44 +173,46 @@ impl Before<'_> {
         Policy::new(&branches)
     }
 
-    /// Whether it was forbidden there too, and went as far.
-    fn had(&self, fact: &Fact) -> bool {
+    /// Whether it was forbidden there too, and went as far. `now` holds the change's facts about the image.
+    fn had(&self, fact: &Fact, now: &[Fact]) -> bool {
         let Some(policy) = self.policy else {
             return false;
         };
-        self.facts.iter().any(
-            |old| match ((old.kind, old.cause), (fact.kind, fact.cause)) {
-                (
-                    (
-                        _,
-                        Cause::Build {
-                            containers: then, ..
-                        },
-                    ),
-                    (
-                        _,
-                        Cause::Build {
-                            containers: now, ..
-                        },
-                    ),
-                ) => {
-                    let has_spread = then.zip(now).is_some_and(|(then, now)| now > then);
-                    old.tag == fact.tag && !has_spread && fact.lineage.is_forbidden_by(policy)
+        let Cause::Settings { path, .. } = fact.cause else {
+            let [then, now] = [self.facts, now].map(|facts| containers_running(fact, facts));
+            let has_spread = then
+                .flatten()
+                .zip(now.flatten())
+                .is_some_and(|(then, now)| now > then);
+            return then.is_some() && !has_spread && fact.lineage.is_forbidden_by(policy);
+        };
+        self.facts.iter().any(|old| {
+            let is_same = match (old.kind, fact.kind) {
+                (BreachKind::Admits(_), BreachKind::Admits(_)) => {
+                    old.lineage.branches == fact.lineage.branches
                 }
-                (
-                    (old_kind, Cause::Settings { path: then, .. }),
-                    (kind, Cause::Settings { path: now, .. }),
-                ) => {
-                    let is_same = match (old_kind, kind) {
-                        (BreachKind::Admits(_), BreachKind::Admits(_)) => {
-                            old.lineage.branches == fact.lineage.branches
-                        }
-                        _ => old_kind == kind,
-                    };
-                    is_same && then >= now && old.lineage.is_forbidden_by(policy)
-                }
-                _ => false,
-            },
-        )
+                (old_kind, kind) => old_kind == kind,
+            };
+            is_same
+                && matches!(old.cause, Cause::Settings { path: then, .. } if then >= path)
+                && old.lineage.is_forbidden_by(policy)
+        })
     }
+}
+
+/// `None` if nothing is set to the build, by its tag or by its digest. Then their number, if a render shows it.
+fn containers_running(build: &Fact, facts: &[Fact]) -> Option<Option<usize>> {
+    let same = facts.iter().filter(|other| {
+        other.tag == build.tag || other.digest.is_some() && other.digest == build.digest
+    });
+    let counts: Vec<Option<usize>> = same
+        .filter_map(|other| {
+            if let Cause::Build { containers, .. } = other.cause {
+                Some(containers)
+            } else {
+                None
+            }
+        })
+        .collect();
+    (!counts.is_empty()).then(|| counts.into_iter().sum())
 }

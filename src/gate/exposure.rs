@@ -23,6 +23,8 @@ pub(super) struct Exposure {
 pub(super) struct Fact {
     pub kind: BreachKind,
     pub tag: String,
+    /// Of a build that runs, where it is known.
+    pub digest: Option<String>,
     pub lineage: Lineage,
     pub cause: Cause,
 }
@@ -92,6 +94,7 @@ impl Exposures {
                 let facts = selected.iter().cloned().map(|(kind, tag, lineage)| Fact {
                     kind,
                     tag,
+                    digest: None,
                     lineage,
                     cause,
                 });
@@ -171,6 +174,7 @@ fn runs(
     (is_surely_of_branch || deployed.upkeep != Upkeep::Manual).then(|| Fact {
         kind: BreachKind::Runs,
         tag: deployed.current.version(),
+        digest: lookup.digest.clone(),
         lineage: lookup.lineage.clone(),
         cause: Cause::Build {
             position,

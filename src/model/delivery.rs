@@ -80,8 +80,8 @@ pub enum WriteFailure {
     /// The image has a plugin's target, and the Application is no plugin's.
     PluginTarget,
     /// The dry source has no `helm` or `kustomize` block, so the update is made on a copy.
- BareDrySource,
- /// 1.0.0 puts an override file's format into a values file.
+    BareDrySource,
+    /// 1.0.0 puts an override file's format into a values file.
     OverridesAsValues,
     Method,
     Credentials,

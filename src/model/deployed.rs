@@ -46,6 +46,8 @@ pub struct Lookup {
     pub lineage: Lineage,
     pub origin: Option<Origin>,
     pub source: Option<SourceRepository>,
+    /// Where the registry tells it, or the reference does.
+    pub digest: Option<String>,
     pub missing: Option<MissingTag>,
     /// Why the registry did not answer.
     pub gap: Option<Gap>,

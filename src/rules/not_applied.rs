@@ -13,16 +13,16 @@ pub static RULE: Rule = Rule {
         deploys is not reported.",
     remedy: "List the file under the kustomization's `resources`, or delete it.",
     sample: r"
-# File: apps/root.yaml
+ # File: apps/root.yaml
  apiVersion: argoproj.io/v1alpha1
  kind: Application
  metadata: {name: root, namespace: argocd}
  spec:
    source: {repoURL: https://github.com/acme/deploy, path: platform}
-# File: platform/kustomization.yaml
+ # File: platform/kustomization.yaml
 -resources: []
 +resources: [updater.yaml]
-# File: platform/updater.yaml
+ # File: platform/updater.yaml
  apiVersion: AIU/v1alpha1
  kind: ImageUpdater
  metadata: {name: shop, namespace: argocd}

@@ -21,7 +21,7 @@ pub static RULE: Rule = Rule {
    source:
      repoURL: https://argoproj.github.io/argo-helm
      chart: argocd-image-updater
-     targetRevision: 1.1.0 # was 0.12.1
+     targetRevision: 1.2.0 # was 0.12.1
 +# File: apps/updater.yaml
 +apiVersion: AIU/v1alpha1
 +kind: ImageUpdater

@@ -88,7 +88,7 @@ fn a_change_to_an_image_updater_counts_for_the_application_it_reaches() {
     );
     assert_eq!(
         run.rows("findings", "rule file"),
-        ["pick-changes updater.json"]
+        ["pick-changes updater.json", "wrong-branch updater.json"]
     );
 }
 
@@ -187,7 +187,7 @@ fn on_a_shallow_merge_the_base_is_fetched_and_the_lines_are_the_heads() {
         .against(&hub, "check --post")
         .on_pull_request(&base, &head)
         .json();
-    assert_eq!((run.code, &run.json["summary"]["errors"]), (1, &json!(2)));
+    assert_eq!((run.code, &run.json["summary"]["errors"]), (1, &json!(4)));
     let posted = &hub.state().check_runs[0];
     assert_eq!(
         json!([posted["head_sha"], posted["annotations"][0]["start_line"]]),
@@ -215,7 +215,13 @@ fn a_merge_group_and_a_checkout_of_the_head_find_their_base_too() {
         assert_eq!(run.json["comparison"]["commit"], base, "{event}");
         assert_eq!(
             run.rows("findings", "alias new"),
-            ["backend true", "frontend true", "web false"]
+            [
+                "backend true",
+                "backend true",
+                "frontend true",
+                "frontend true",
+                "web false"
+            ]
         );
     }
 }

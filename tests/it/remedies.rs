@@ -43,11 +43,11 @@ fn a_branch_that_only_digests_reveal_gets_a_simulated_filter() {
 }
 
 #[test]
-fn a_filter_that_would_match_nothing_comes_with_a_caveat() {
+fn a_filter_that_would_match_nothing_is_not_offered() {
     let builds = ["sha-1a1a1a1 main", "sha-2b2b2b2 develop"];
     assert_has(
         &message("wrong-branch", "web", &SHA_TAGS, &builds),
-        "no such tag yet",
+        "No scheme in the package is safe to offer",
     );
 }
 

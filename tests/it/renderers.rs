@@ -1,6 +1,7 @@
 //! helm and kustomize run on a pull request's files, so they get no secrets and no network.
 
 use crate::support::manifests::shop;
+use crate::support::scenario::Scenario;
 use crate::support::{Hub, Repo, TOKEN, assert_has, assert_lacks};
 
 fn chart(values: &str) -> Repo {
@@ -233,4 +234,71 @@ fn a_remote_chart_is_fetched_only_when_allowed_and_then_cached() {
         );
         assert_eq!(requests.load(std::sync::atomic::Ordering::SeqCst), made);
     }
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn a_schema_can_neither_read_this_machine_nor_reach_a_server() {
+    let hub = Hub::web(&["1.0.0"]);
+    for keyword in ["$ref", "$dynamicRef", "$schema"] {
+        let repo = Scenario::start("chart");
+        repo.lend("helm");
+        std::fs::write(repo.home.join("schema.json"), r#"{"required": ["canary"]}"#).unwrap();
+        for target in [
+            format!("file://{}/schema.json", repo.home.display()),
+            format!("{}/schema", hub.api_url),
+        ] {
+            repo.write(
+                "charts/web/values.schema.json",
+                &serde_json::json!({keyword: target}).to_string(),
+            );
+            let run = repo.alone("check --offline").json();
+            assert_eq!(
+                run.image("web/web")["delivery"]["status"],
+                "reaches",
+                "{}",
+                run.stdout
+            );
+        }
+    }
+    assert_eq!(hub.api_requests(), 0);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_confined_renderer_reads_nothing_outside_its_copy() {
+    let repo = Scenario::start("chart");
+    let secret = repo.home.join("secret");
+    std::fs::write(&secret, "canary").unwrap();
+    let script = format!(
+        "if read -r word <{} || [ -n \"$word\" ]; then echo \"Error: $word\" >&2; else echo 'Error: confined' >&2; fi; exit 1",
+        secret.display()
+    );
+    repo.fake_program("helm", &script);
+    let shown = repo.alone("check --offline").run().stdout;
+    let has_landlock = std::fs::read_to_string("/sys/kernel/security/lsm")
+        .is_ok_and(|modules| modules.contains("landlock"));
+    assert!(
+        shown.contains("confined") || !has_landlock && shown.contains("canary"),
+        "{shown}"
+    );
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn a_version_managers_shim_still_works() {
+    let repo = Scenario::start("chart");
+    let (shims, installed) = (repo.home.join(".asdf/shims"), repo.home.join(".asdf/helm"));
+    std::fs::create_dir_all(&shims).unwrap();
+    std::os::unix::fs::symlink(crate::support::program("helm"), installed).unwrap();
+    repo.fake_program("shim", r#"exec "$HOME/.asdf/helm" "$@""#);
+    std::fs::rename(repo.home.join("bin/shim"), shims.join("helm")).unwrap();
+    let path = format!("{}:{}/bin", shims.display(), repo.home.display());
+    let run = repo.alone("check --offline").env("PATH", path).json();
+    assert_eq!(
+        run.image("web/web")["delivery"]["status"],
+        "reaches",
+        "{}",
+        run.stdout
+    );
 }

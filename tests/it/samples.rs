@@ -1,6 +1,7 @@
-//! Runs each rule's faulty and repaired sample, just as `explain` prints them.
+//! Runs each rule's faulty and repaired sample, just as `explain` prints them, and tries the edit that it offers.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 use regex::Regex;
@@ -64,7 +65,8 @@ fn files(sample: &str) -> BTreeMap<String, String> {
     files
 }
 
-fn perform(sample: &str, with_helm: bool) -> Run {
+/// With `fixes`, it runs `fix` first. `None` if that edits nothing.
+fn perform(sample: &str, with_helm: bool, fixes: bool) -> Option<Run> {
     let comment = |start: &str| sample.lines().find_map(|line| line.strip_prefix(start));
     let mut arguments = comment("# Run: would-deploy ")
         .unwrap_or("check")
@@ -77,15 +79,15 @@ fn perform(sample: &str, with_helm: bool) -> Run {
         repo.git("checkout -b change");
         repo.commit(files(sample));
         arguments += " --base main";
-    }
+// A change to a chart that nothing can render is incomplete.
+if !with_helm { arguments += " --allow-incomplete"; } }
     if with_helm {
         repo.lend("helm");
     }
-    let Some(tags) = comment("# Tags: ") else {
-        return repo.alone(&format!("{arguments} --offline")).json();
-    };
+    let tags = comment("# Tags: ");
     let mut pushes = daily(
         &tags
+            .unwrap_or("1.0.0")
             .split(' ')
             .map(|tag| tag.replace('@', " @") + if tag.contains('@') { "T00:00:00Z" } else { "" })
             .collect::<Vec<_>>(),
@@ -97,11 +99,15 @@ fn perform(sample: &str, with_helm: bool) -> Run {
             .parse()
             .unwrap();
     }
-    repo.against(
-        &Hub::new([("acme/web", pushes)]),
-        &format!("{arguments} --at 2026-08-21"),
-    )
-    .json()
+    let hub = Hub::new([("acme/web", pushes)]);
+    let run = |arguments: &str| match tags {
+        Some(_) => repo.against(&hub, &format!("{arguments} --at 2026-08-21")),
+        None => repo.alone(&format!("{arguments} --offline")),
+    };
+    if fixes {
+        run(&arguments.replacen("check", "fix", 1)).run();
+    }
+    (!fixes || !repo.git("status --porcelain").is_empty()).then(|| run(&arguments).json())
 }
 
 fn run_all(with_helm: bool) {
@@ -111,6 +117,7 @@ fn run_all(with_helm: bool) {
         .stdout;
     let sections: Vec<&str> = page.split("\n## ").skip(1).collect();
     assert!(sections.len() >= 40);
+    let edits = AtomicUsize::new(0);
     let complaint = |section: &&str| {
         let rule = section.lines().next().unwrap();
         let blocks: Vec<&str> = section
@@ -118,7 +125,26 @@ fn run_all(with_helm: bool) {
             .skip(1)
             .map(|rest| rest.split("```").next().unwrap())
             .collect();
-        let [faulty, repaired] = [blocks[0], blocks[1]].map(|sample| perform(sample, with_helm));
+        let [faulty, repaired] =
+            [blocks[0], blocks[1]].map(|sample| perform(sample, with_helm, false).unwrap());
+        if let Some(fixed) = perform(blocks[0], with_helm, true) {
+            edits.fetch_add(1, Ordering::Relaxed);
+            let is_clean = fixed.findings(rule).is_empty()
+                && fixed.code == 0
+                && fixed.json["summary"]["warnings"] == 0;
+            let workloads = fixed.list("images").iter().flat_map(|image| {
+                image["delivery"]["workloads"]
+                    .as_array()
+                    .into_iter()
+                    .flatten()
+            });
+            let keeps_repository = workloads
+                .filter_map(|workload| workload["after"].as_str())
+                .all(|after| after.starts_with("ghcr.io/acme/"));
+            if !is_clean || !keeps_repository {
+                return Some(format!("{rule}, after its edit: {}", fixed.stdout));
+            }
+        }
         let is_found = !faulty.findings(rule).is_empty() || !with_helm && NEED_HELM.contains(&rule);
         let summary = &repaired.json["summary"];
         let is_cleared =
@@ -138,6 +164,7 @@ fn run_all(with_helm: bool) {
             .collect::<Vec<_>>(),
         [""; 0]
     );
+    assert!(edits.into_inner() >= 3, "hardly any edit was tried");
 }
 
 #[test]

@@ -28,10 +28,11 @@ fn run_all(with_renderers: bool) {
     let failed: Vec<String> = cases
         .into_par_iter()
         .filter(|case| case.renders == with_renderers)
-        .filter(|case| catch_unwind(AssertUnwindSafe(|| judge(case))).is_err())
-        .map(|case| case.name)
-        .collect();
-    assert_eq!(failed, [""; 0]);
+        .filter_map(|case| {
+ let panic = catch_unwind(AssertUnwindSafe(|| judge(&case))).err()?;
+ Some(format!("[{}] {}", case.name, panic.downcast_ref::<String>().map_or("", String::as_str)))
+ }).collect();
+ assert!(failed.is_empty(), "{}", failed.join("\n\n"));
 }
 
 #[test]
@@ -50,14 +51,19 @@ fn every_rule_has_a_case_that_raises_it_and_a_near_miss() {
     let cases = all_scenarios();
     let listing = Repo::without_git().alone("explain").run().stdout;
     for rule in listing.lines().map(|line| line.split(' ').next().unwrap()) {
-        let mut raised = cases.iter().flat_map(|case| case.raises.iter().flatten());
+        let mut raised = cases
+            .iter()
+            .flat_map(|case| case.raises.iter().flatten().chain(&case.includes));
         assert!(
             raised.any(|label| rule_of(label) == rule),
             "nothing raises {rule}"
         );
-        let has_near_miss = cases
-            .iter()
-            .any(|case| case.near_miss.as_deref() == Some(rule));
+        let has_near_miss = cases.iter().any(|case| {
+            case.near_miss
+                .iter()
+                .chain(&case.quiet)
+                .any(|quiet| quiet == rule)
+        });
         assert!(has_near_miss, "{rule} has no near miss");
     }
 }
@@ -68,7 +74,7 @@ fn rule_of(label: &str) -> &str {
 
 fn judge(case: &Scenario) {
     let name = &case.name;
-    let (repo, run) = case.perform();
+    let (repo, run, shown) = case.perform();
     let said = everything_said(&run);
     if let Some(exit) = case.exit {
         assert_eq!(run.code, exit, "{name}: {said}");
@@ -79,6 +85,29 @@ fn judge(case: &Scenario) {
         let raised: BTreeSet<String> = rows.iter().map(|row| row.replace(' ', ":")).collect();
         assert_eq!(raised, wanted, "{name}: {said}");
     }
+    let labels: Vec<String> = run
+        .rows("findings", "rule severity")
+        .iter()
+        .map(|row| row.replace(' ', ":"))
+        .collect();
+    for wanted in &case.includes {
+        assert!(
+            labels
+                .iter()
+                .any(|label| label == wanted || rule_of(label) == wanted),
+            "{name} lacks {wanted}: {said}"
+        );
+    }
+    for label in labels.iter().filter(|label| !label.ends_with(":notice")) {
+        assert!(
+            !case.is_calm && !case.quiet.iter().any(|rule| rule == rule_of(label)),
+            "{name} raises {label}: {said}"
+        );
+    }
+    case.shows.iter().for_each(|text| assert_has(&shown, text));
+    case.never_shows
+        .iter()
+        .for_each(|text| assert_lacks(&shown, text));
     if let Some(rule) = &case.near_miss {
         assert!(run.findings(rule).is_empty(), "{name}: {said}");
     }
@@ -100,7 +129,7 @@ fn judge(case: &Scenario) {
     unresolved.dedup();
     assert_eq!(unresolved, case.unresolved, "{name}: {said}");
     if let Some((file, text)) = case.at.as_ref().and_then(|at| at.split_once(": ")) {
-        let first_rule = rule_of(&case.raises.as_ref().unwrap()[0]);
+        let first_rule = rule_of(&case.raises.as_ref().unwrap_or(&case.includes)[0]);
         let finding = run.findings(first_rule)[0];
         let wanted = json!([file, repo.line_of(file, text)]);
         assert_eq!(json!([finding["file"], finding["line"]]), wanted, "{name}");
@@ -120,7 +149,9 @@ fn field(run: &Run, key: &str) -> Value {
         Some((image, path)) => (run.image(image), path),
         None => (&run.json, key),
     };
-    match root.pointer(&format!("/{}", path.replace('.', "/"))) {
+    let (path, wants_length) = path.strip_suffix(".length").map_or((path, false), |list| (list, true));
+match root.pointer(&format!("/{}", path.replace('.', "/"))) {
+Some(Value::Array(items)) if wants_length => json!(items.len()),
         Some(Value::Null) => json!("-"),
         Some(value) => value.clone(),
         None => panic!("the answer has no {key}"),

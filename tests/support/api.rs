@@ -37,13 +37,7 @@ impl State {
             }
             ("GET", ["repos", owner, name, "compare", range]) => {
                 let (branch, commit) = range.split_once("...").unwrap();
-                match self.branches.get(&format!("{owner}/{name} {branch}")) {
-                    Some(held) if held.iter().any(|one| one == commit) => {
-                        Reply::json(200, &json!({"status": "behind"}))
-                    }
-                    Some(_) => Reply::json(200, &json!({"status": "diverged"})),
-                    None => Reply::error(404, "Not Found"),
-                }
+                self.compare(&format!("{owner}/{name} "), branch, commit)
             }
             ("GET", ["repos", _, _, "issues"]) => {
                 let open = self.issues.iter().filter(|issue| issue["state"] == "open");
@@ -55,6 +49,36 @@ impl State {
             (_, ["repos", _, _, "issues", number @ ..]) => {
                 access(&mut self.issues, number.first(), request)
             }
+            _ => Reply::error(404, "Not Found"),
+        }
+    }
+
+    /// `base` is a branch or a commit. Each branch lists the commits that it holds, oldest first.
+    fn compare(&self, repository: &str, base: &str, commit: &str) -> Reply {
+        let lines = || {
+            self.branches
+                .iter()
+                .filter(|(name, _)| name.starts_with(repository))
+                .map(|(_, commits)| commits)
+        };
+        let up_to = |name: &str| {
+            lines().find_map(|commits| {
+                Some(&commits[..=commits.iter().position(|id| id.starts_with(name))?])
+            })
+        };
+        let held = self
+            .branches
+            .get(&format!("{repository}{base}"))
+            .map(Vec::as_slice)
+            .or_else(|| up_to(base));
+        match held {
+            Some(held) if held.iter().any(|id| id.starts_with(commit)) => {
+                Reply::json(200, &json!({"status": "behind"}))
+            }
+            Some(held) if up_to(commit).is_some_and(|other| other.starts_with(held)) => {
+                Reply::json(200, &json!({"status": "ahead"}))
+            }
+            Some(_) if up_to(commit).is_some() => Reply::json(200, &json!({"status": "diverged"})),
             _ => Reply::error(404, "Not Found"),
         }
     }

@@ -31,6 +31,8 @@ pub struct State {
     /// Tags that the package versions do not show yet.
     pub lagging: HashSet<String>,
     pub lists_oldest_first: bool,
+    /// Tags whose indexes' children a clean-up has deleted.
+    pub gutted: HashSet<String>,
     /// `owner/repository branch` to the commits that it holds.
     pub branches: std::collections::BTreeMap<String, Vec<String>>,
     pub latency: Duration,

@@ -267,8 +267,8 @@ impl Package {
         }
         let provenance = push.provenance.as_ref().filter(|_| config["os"] == "unknown").map(|git| {
     let predicate = json!({
-        "buildDefinition": {"internalParameters": {"github_ref": git["ref"]}},
-        "runDetails": {"metadata": {"buildkit_metadata": {"vcs": {"revision": git["revision"]}}}},
+        "buildDefinition": {"internalParameters": {"github_ref": git["ref"], "github_event_name": git["event"]}},
+        "runDetails": {"metadata": {"buildkit_metadata": {"vcs": {"revision": git["revision"], "source": "https://github.com/acme/web"}}}},
     });
     let mut layer = self.blob("application/vnd.in-toto+json", &json!({"predicate": predicate}));
     layer["annotations"] = json!({"in-toto.io/predicate-type": "https://slsa.dev/provenance/v1"});

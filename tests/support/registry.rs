@@ -44,7 +44,16 @@ impl State {
             .digests
             .get(reference)
             .map_or(reference, String::as_str);
-        match package.content.get(digest) {
+        let is_gone = |tag: &String| {
+            package.digests.get(tag).is_some_and(|index| {
+                String::from_utf8_lossy(&package.content[index].1).contains(digest)
+            })
+        };
+        match package
+            .content
+            .get(digest)
+            .filter(|_| !self.gutted.iter().any(is_gone))
+        {
             Some(_) if section == "blobs" => Reply::bytes(307, "")
                 .with("location", format!("{}/{name}/{digest}", self.blobs_url)),
             Some((media_type, bytes)) if request.header("accept").contains(media_type) => {

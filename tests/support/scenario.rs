@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::http::Reply;
 use super::package::{self, Build};
 use super::{Hub, Repo, Run, read_project_file};
 
@@ -24,7 +25,11 @@ type Files = BTreeMap<String, String>;
 #[serde(default, deny_unknown_fields)]
 pub struct Scenario {
     pub name: String,
+    /// Where the right answer comes from.
+    why: String,
     from: Option<String>,
+    /// It takes the history and the branches of `from` too.
+    inherits: bool,
     /// It needs helm and kustomize.
     pub renders: bool,
     files: FileChanges,
@@ -36,16 +41,29 @@ pub struct Scenario {
     history: Vec<Commit>,
     /// `owner/repository branch` to the commits that it holds.
     branches: BTreeMap<String, Vec<String>>,
+    /// Programs that die at once.
+    crashing: Vec<String>,
+    /// It runs in a clone of depth 1.
+    shallow: bool,
+    /// The token may not list package versions.
+    without_versions: bool,
+    /// Tags whose indexes have lost their children.
+    gutted: Vec<String>,
     /// Leaves out `--at`.
     now: bool,
 
     pub exit: Option<i32>,
     pub raises: Option<Vec<String>>,
+    pub includes: Vec<String>,
+    pub quiet: Vec<String>,
+    pub is_calm: bool,
     pub near_miss: Option<String>,
     pub images: Option<Vec<String>>,
     pub picks: BTreeMap<String, String>,
     pub fields: BTreeMap<String, Value>,
     pub unresolved: Vec<String>,
+    pub shows: Vec<String>,
+    pub never_shows: Vec<String>,
     pub at: Option<String>,
     pub says: Vec<String>,
     pub never_says: Vec<String>,
@@ -84,11 +102,27 @@ fn parse(file: &str) -> Vec<Scenario> {
 }
 
 impl Scenario {
+    /// A repository with the files of one case of `starts.toml`.
+    pub fn start(name: &str) -> Repo {
+        let starts = Self::resolved(parse("starts"));
+        Repo::new(
+            &starts
+                .iter()
+                .find(|case| case.name == name)
+                .unwrap()
+                .starting_files,
+        )
+    }
+
     /// The cases of one file, each with what it inherits.
     pub fn load(file: &str) -> Vec<Self> {
         let mut cases = parse("starts");
         let start_count = cases.len();
         cases.extend(parse(file));
+        Self::resolved(cases).split_off(start_count)
+    }
+
+    fn resolved(mut cases: Vec<Self>) -> Vec<Self> {
         let mut earlier: BTreeMap<String, Self> = BTreeMap::new();
         for case in &mut cases {
             if let Some(name) = &case.from {
@@ -96,6 +130,10 @@ impl Scenario {
                     .get(name)
                     .unwrap_or_else(|| panic!("no case {name}"));
                 case.starting_files = parent.starting_files.clone();
+                if case.inherits {
+                    case.history.clone_from(&parent.history);
+                    case.branches.clone_from(&parent.branches);
+                }
 
                 for (name, builds) in &parent.packages {
                     case.packages.entry(name.clone()).or_insert(builds.clone());
@@ -104,10 +142,11 @@ impl Scenario {
             apply(&mut case.starting_files, &case.files);
             earlier.insert(case.name.clone(), case.clone());
         }
-        cases.split_off(start_count)
+        cases
     }
 
-    pub fn perform(&self) -> (Repo, Run) {
+    /// With the JSON answer, and the default output where the case asks about that.
+    pub fn perform(&self) -> (Repo, Run, String) {
         let mut files = self.starting_files.clone();
         let repo = Repo::new(&files);
         repo.redate("2026-08-01T00:00:00Z", "start");
@@ -115,21 +154,43 @@ impl Scenario {
             commit(&repo, &mut files, &later.files);
             repo.redate(&later.at, &later.message);
         }
-        if self.renders {
-            repo.lend("helm");
-            repo.lend("kustomize");
+        for program in ["helm", "kustomize"] {
+            if self.crashing.iter().any(|name| name == program) {
+                repo.fake_program(program, "kill -9 $$");
+            } else if self.renders {
+                repo.lend(program);
+            }
         }
-        let mut arguments = self.args.clone().unwrap_or_else(|| "check".to_owned());
+        let base = if self.change.is_some() {
+            " --base main"
+        } else {
+            ""
+        };
+        let arguments = self.args.as_deref().unwrap_or("check").to_owned() + base;
         if let Some(change) = &self.change {
             repo.git("checkout -b change");
             commit(&repo, &mut files, change);
-            arguments += " --base main";
+            if self.shallow {
+                std::fs::write(
+                    repo.root.join(".git/shallow"),
+                    repo.git("rev-parse HEAD") + "\n",
+                )
+                .unwrap();
+                repo.git("branch --delete --force main");
+            }
         }
 
         let pushes =
             |(name, builds): (&String, &Vec<Build>)| (name.clone(), package::pushes(builds));
         let hub = Hub::new(self.packages.iter().map(pushes));
         hub.state().branches.clone_from(&self.branches);
+        hub.state().gutted.extend(self.gutted.iter().cloned());
+        if self.without_versions {
+            hub.refuse(
+                "/versions",
+                Reply::error(403, "Resource not accessible by integration"),
+            );
+        }
         let time = if self.now { "" } else { "--at 2026-08-21" };
         let invoke = |arguments: &str| {
             let is_local = arguments.contains("--offline") || arguments.contains("--snapshot");
@@ -151,7 +212,17 @@ impl Scenario {
         } else {
             invocation.json()
         };
-        (repo, run)
+        let wants_text = !self.shows.is_empty() || !self.never_shows.is_empty();
+        let text = wants_text.then(|| {
+            invoke(&arguments)
+                .stdin(&self.stdin)
+                .run()
+                .stdout
+                .split_whitespace()
+                .collect::<Vec<_>>()
+                .join(" ")
+        });
+        (repo, run, text.unwrap_or_default())
     }
 }
 

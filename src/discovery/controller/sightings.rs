@@ -57,9 +57,9 @@ pub struct Sighting {
     pub strength: Strength,
     pub release: Release,
     pub at: Location,
- /// The file that installs it, which may take the version from another.
- pub home: Arc<str>,
- pub namespace: Option<String>,
+    /// The file that installs it, which may take the version from another.
+    pub home: Arc<str>,
+    pub namespace: Option<String>,
     /// Nothing on the way to the cluster can change it.
     pub is_namespace_final: bool,
 }
@@ -127,7 +127,10 @@ impl Sightings {
         };
         self.versions.extend(release.map(|release| Sighting {
             strength,
-            release, home: at.file.clone(), at, namespace: None,
+            release,
+            home: at.file.clone(),
+            at,
+            namespace: None,
             is_namespace_final: false,
         }));
     }
@@ -227,7 +230,7 @@ impl Sightings {
         for sighting in &mut self.versions[earlier..] {
             sighting.namespace = namespace.map(str::to_owned);
             sighting.is_namespace_final = is_final;
- sighting.home = object.at.file.clone();
+            sighting.home = object.at.file.clone();
         }
     }
 

@@ -8,6 +8,7 @@ WORKDIR /source
 COPY Cargo.toml Cargo.lock ./
 COPY src src
 COPY templates templates
+COPY examples/workflows examples/workflows
 COPY benches benches
 RUN cargo build --release --locked
 

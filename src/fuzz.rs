@@ -152,6 +152,7 @@ pub fn snapshot(input: &str) {
         families: Vec::new(),
         pushed: Vec::new(),
         asked_tag: None,
+        asked_commit: None,
     };
     let Ok(forecaster) = Forecaster::new(Some(Registry::Snapshot(snapshot))) else {
         return;

@@ -13,11 +13,12 @@ use super::query::Query;
 use super::running::{self, Running};
 use super::standards::{self, Opinion, Policies, Standard};
 use super::verdict::{self, Gate};
-use super::{evidence, loosening, merging, novelty, push, starter, stops};
+use super::{evidence, loosening, merging, novelty, past, push, scopes, stops, whereabouts};
 use crate::config::{Config, FetchList};
 use crate::discovery::{self, Discovery, Revision};
 use crate::forecast::{Forecaster, Options, Question, Siblings};
 use crate::gate::{self, Exposures, Past, Witnesses};
+use crate::model::Upkeep;
 use crate::model::{
     Analysis, Application, BaseFailure, Breaches, Cluster, Comparison, Deployed, Finding, Gap,
     Purpose, Skip, Subscription, Verdict,
@@ -61,7 +62,7 @@ struct Review<'a> {
 
 impl Analyzer<'_> {
     pub fn run(&self, revision: &Revision) -> Analysis {
-        let (discovery, emptiness) = self.discover(revision);
+        let (discovery, mut emptiness) = self.discover(revision);
         let policies = standards::policies_of(&revision.config, &discovery);
         let (mut discovery, mut assessed) = self.assess(revision, self.survey(revision, discovery));
         if self.options.purpose.shows_state() {
@@ -70,11 +71,27 @@ impl Analyzer<'_> {
         if let Purpose::Report(period) = self.options.purpose {
             discovery
                 .notes
-                .extend(assessed.add_history(revision, period).err());
+                .extend(past::record(revision, period, &mut assessed));
         }
         let breaches = breaches(&assessed, None, &policies, &revision.config);
         let mut findings =
             self.apply_rules(&assessed, &discovery, &breaches, &revision.config, None);
+        assessed.mark_forbidden(&breaches);
+        if let Some(query) = &self.query {
+            findings.retain(|finding| !query.rests_on_assumption(finding));
+            emptiness = emptiness.or_else(|| query.emptiness(&discovery, &assessed));
+        }
+        if let Some(commit) = &self.options.asked_commit {
+            discovery.notes.extend(whereabouts::locate(
+                revision,
+                commit,
+                self.now,
+                &mut assessed,
+            ));
+            findings.retain(|finding| assessed.is_about_a_row(finding));
+            let is_empty = assessed.tracked.is_empty() && assessed.builds.is_empty();
+            emptiness = emptiness.or(is_empty.then(|| Gap::UnknownCommit(commit.clone())));
+        }
         let pushed = &self.options.pushed;
         if !pushed.is_empty() && self.options.purpose == Purpose::Check {
             push::count_only_arrivals(&mut findings, &assessed.tracked, &breaches, pushed);
@@ -149,8 +166,21 @@ impl Analyzer<'_> {
             self.is_asked_about(subscription)
         });
         let ours = OurImages::of(discovery.all_subscriptions(), &revision.identity);
-        let wants_all = self.query.is_none() && !self.is_about_push();
-        let mut builds = deployed::find(revision, &discovery, &ours, &|_| wants_all);
+        let (query, is_about_push) = (self.query.as_ref(), self.is_about_push());
+        let is_wanted = |application: &Application| {
+            !is_about_push && query.is_none_or(|query| query.may_concern(application))
+        };
+        let mut builds = deployed::find(revision, &discovery, &ours, &is_wanted);
+        builds.retain(|deployed| {
+            !deployed.is_pinned() || query.is_none_or(|query| query.names_pinned(deployed))
+        });
+        if let Some(time) = self
+            .options
+            .at
+            .filter(|_| self.options.purpose.shows_state())
+        {
+            past::rewind(revision, time, &mut discovery.subscriptions, &mut builds);
+        }
         if let Some(cluster) = self.cluster {
             running::add_builds(cluster, &discovery, &running, &mut builds, true);
         }
@@ -381,6 +411,7 @@ impl Analyzer<'_> {
             levels: config.levels(),
             families: &config.families(),
             now: self.options.now,
+            day: self.now,
         })
     }
 
@@ -398,12 +429,22 @@ impl Analyzer<'_> {
         Analysis {
             purpose: self.options.purpose,
             wants_details: self.wants_details,
-            starter: (self.options.purpose == Purpose::Check)
-                .then(|| starter::propose(&assessed.tracked))
-                .flatten(),
+            asked_commit: self.options.asked_commit.clone(),
+            scopes: match self.options.purpose {
+                Purpose::Report(_) => scopes::summarise(&assessed),
+                _ => Vec::new(),
+            },
             now: self.now,
             asked_tag: self.options.asked_tag.clone(),
             notes: discovery.notes.into_iter().chain(note).collect(),
+            beside: assessed
+                .builds
+                .iter()
+                .map(|build| &build.deployed)
+                .filter(|deployed| matches!(deployed.upkeep, Upkeep::Beside(_)))
+                .cloned()
+                .collect(),
+            packages: Vec::new(),
             assessments: assessed.tracked,
             pinned: assessed
                 .builds

@@ -10,11 +10,12 @@ use super::deliveries::Deliveries;
 use super::pairing::Pairing;
 use super::running::Running;
 use super::state;
-use crate::discovery::{self, Discovery, Revision};
+use crate::discovery::Discovery;
 use crate::forecast::{Question, lookup};
+use crate::model::Finding;
 use crate::model::{
-    ApplicationId, AssessedBuild, Assessment, CustomFamily, Deployed, Forecast, Gap, Health,
-    Inventory, Lookup, Period, Pick, Policy, Replay, Skip, Subscription, SubscriptionId, Upkeep,
+    ApplicationId, AssessedBuild, Assessment, Breaches, CustomFamily, Deployed, Forecast, Health,
+    Lookup, Pick, Policy, Skip, Subscription, SubscriptionId, Upkeep,
 };
 
 /// One revision with its deliveries followed, before the registry is asked.
@@ -61,7 +62,7 @@ impl Surveyed {
         let Self {
             mut discovery,
             mut deliveries,
-            running,
+            mut running,
             builds,
         } = self;
         let assess = |subscription: Subscription| Assessment {
@@ -70,12 +71,9 @@ impl Surveyed {
                 .remove(&subscription.id)
                 .unwrap_or_else(|| Pick::Skipped(Skip::Untouched).into()),
             delivery: deliveries.remove(&subscription.id).unwrap_or_default(),
-            running: running.get(&subscription.id).map(|builds| {
-                builds
-                    .iter()
-                    .filter_map(|current| current.tag.clone())
-                    .collect()
-            }),
+            observed: running.remove(&subscription.id),
+            is_forbidden: false,
+            whereabouts: None,
             subscription,
             state: None,
             recorded: None,
@@ -100,6 +98,10 @@ impl Surveyed {
                 lookup,
                 before: None,
                 is_set_by_change: false,
+                is_forbidden: false,
+                health: Health::Unknown,
+                recorded: None,
+                whereabouts: None,
             }
         };
         let builds = builds.into_iter().map(assess_build).collect();
@@ -142,7 +144,7 @@ fn from_forecast(
             .evidence
             .as_ref()
             .and_then(|evidence| evidence.missing_current.clone()),
-        gap: None,
+        ..Lookup::default()
     })
 }
 
@@ -153,34 +155,25 @@ impl Assessed {
         }
     }
 
-    pub fn add_history(&mut self, revision: &Revision, period: Period) -> Result<(), Gap> {
-        let mut history = discovery::history::read(
-            revision,
-            self.tracked
+    pub fn is_about_a_row(&self, finding: &Finding) -> bool {
+        self.tracked
+            .iter()
+            .any(|assessment| finding.subscription == Some(assessment.subscription.id))
+            || self
+                .builds
                 .iter()
-                .map(|assessment| &assessment.subscription),
-            period,
-        )?;
-        let families = revision.config.families();
-        for Assessment {
-            subscription,
-            forecast,
-            recorded,
-            ..
-        } in &mut self.tracked
-        {
-            let known = forecast
-                .evidence
-                .as_ref()
-                .map(|evidence| &evidence.inventory);
-            let replay = |tags| {
-                Replay::new(period, tags, subscription.policy.as_ref(), |tag| {
-                    Inventory::holding(tag, known, &families)
-                })
-            };
-            *recorded = history.remove(&subscription.id).map(replay);
+                .any(|build| finding.is_about(&build.deployed))
+    }
+
+    pub fn mark_forbidden(&mut self, breaches: &Breaches) {
+        let mut trackers = HashSet::new();
+        for (position, build) in self.builds.iter_mut().enumerate() {
+            build.is_forbidden = breaches.of_builds.contains_key(&position);
+            trackers.extend(build.deployed.subscription().filter(|_| build.is_forbidden));
         }
-        Ok(())
+        for assessment in &mut self.tracked {
+            assessment.is_forbidden = trackers.contains(&assessment.subscription.id);
+        }
     }
 
     /// Ties each subscription and each build to the base's.

@@ -128,8 +128,9 @@ pub fn find(
     let in_sources = |application: &Arc<Application>| {
         let deployment = discovery.deployment(application);
         let trackers = tracked.get(&application.id).map_or(&[][..], Vec::as_slice);
-        let is_worth_rendering =
-            wanted(application) && (!trackers.is_empty() || ours.may_be_in(&deployment));
+        let is_worth_rendering = wanted(application)
+            && revision.scope.narrowing.covers(application)
+            && (!trackers.is_empty() || ours.may_be_in(&deployment));
         let references = is_worth_rendering
             .then(|| render::references(&deployment))
             .unwrap_or_default();

@@ -164,13 +164,22 @@ pub fn of_lookups(assessed: &Assessed) -> (Vec<Gap>, Option<Gap>) {
     };
     let is_needed = |build: &&AssessedBuild| {
         let is_held_to_branches = build.deployed.policy.is_some()
-            || build
-                .before
-                .as_ref()
-                .is_some_and(|before| before.lookup.lineage.branches.is_some() || before.lookup.gap.is_some() && before.deployed.current.digest.is_some() && build.lookup.lineage.branches.is_some());
-        let tells = |build: &AssessedBuild| build.lookup.lineage.branches.is_some() && build.deployed.current.digest.is_none();
-// With no policy, the branch of the build that it replaces is what it is held to.
-let name_tells = tells(build) && (build.deployed.policy.is_some() || build.before.as_deref().is_none_or(|before| before.lookup.gap.is_none() || tells(before)));
+            || build.before.as_ref().is_some_and(|before| {
+                before.lookup.lineage.branches.is_some()
+                    || before.lookup.gap.is_some()
+                        && before.deployed.current.digest.is_some()
+                        && build.lookup.lineage.branches.is_some()
+            });
+        let tells = |build: &AssessedBuild| {
+            build.lookup.lineage.branches.is_some() && build.deployed.current.digest.is_none()
+        };
+        // With no policy, the branch of the build that it replaces is what it is held to.
+        let name_tells = tells(build)
+            && (build.deployed.policy.is_some()
+                || build
+                    .before
+                    .as_deref()
+                    .is_none_or(|before| before.lookup.gap.is_none() || tells(before)));
         let is_allowed = build.deployed.policy.as_ref().is_some_and(|policy| {
             build
                 .lookup

@@ -105,19 +105,13 @@ fn of_build(
     }
 }
 
-/// Where no build names its source, a package on GHCR is taken to have its repository's name.
 fn commits(
     origins: [&Option<Origin>; 2],
     source: Option<&SourceRepository>,
     image: &Image,
 ) -> Option<CommitRange> {
     let [from, to] = origins.map(|origin| origin.as_ref()?.commit.clone());
-    let by_name = || {
-        image
-            .package()
-            .filter(|package| package.is_ghcr())
-            .map(|package| package.path.split('/').take(2).join("/"))
-    };
+    let by_name = || image.package()?.usual_repository();
     let range = CommitRange {
         repository: source.map(|source| source.name.clone()).or_else(by_name)?,
         from: from?,

@@ -9,17 +9,20 @@ mod loosening;
 mod merging;
 mod novelty;
 mod pairing;
+mod past;
 mod push;
 mod query;
 mod running;
+mod scopes;
 mod standards;
-mod starter;
 mod state;
 mod stops;
 mod verdict;
+mod whereabouts;
 
 pub use analyzer::{Analyzer, Base};
 pub use novelty::mark_old_findings;
 pub use pairing::{Pairing, Side};
+
 pub use query::Query;
 pub use verdict::Gate;

@@ -2,15 +2,18 @@
 
 use std::collections::HashSet;
 
+use super::assess::Assessed;
 use crate::discovery::{self, Discovery, Revision};
 use crate::go::glob::Glob;
 use crate::model::image::names_host;
 use crate::model::{
     Application, Current, Gap, Image, Selector, SettingProblem, Settings, Subscription,
 };
+use crate::model::{Deployed, Finding};
 use crate::text::wording::nearest;
 use crate::text::{Location, Partial};
 use crate::updater::{self, releases};
+use std::sync::Arc;
 
 pub struct Query {
     /// `APP`, `APP/ALIAS`, or an image reference whose first segment is a host.
@@ -39,8 +42,13 @@ impl Query {
             targets.extend(others.iter().filter(|one| self.is_matched_by(one)).cloned());
         }
         let mut notes = whole.notes;
-        if targets.is_empty() {
-            match self.bare_image(revision, &others) {
+        if targets.is_empty()
+            && !whole
+                .applications
+                .iter()
+                .any(|application| self.names_application(application))
+        {
+            match self.bare_image(revision, &others, &whole.applications) {
                 Ok(subscription) => {
                     let trackers = others
                         .iter()
@@ -95,6 +103,44 @@ impl Query {
         )
     }
 
+    fn names_application(&self, application: &Application) -> bool {
+        self.target.split('/').next() == Some(application.name.as_str())
+    }
+
+    /// Whether the Application may pin a build that the target names.
+    pub(super) fn may_concern(&self, application: &Application) -> bool {
+        self.looks_like_image() || self.names_application(application)
+    }
+
+    pub(super) fn names_pinned(&self, deployed: &Deployed) -> bool {
+        deployed.application.name == self.target.as_str()
+            || deployed.name() == self.target
+            || self.looks_like_image()
+                && Image::parse(&self.target).package() == deployed.image.package()
+    }
+
+    /// Why there is no answer, where the target's Application exists.
+    pub(super) fn emptiness(&self, discovery: &Discovery, assessed: &Assessed) -> Option<Gap> {
+        let names_alias = self.target.contains('/');
+        (assessed.tracked.is_empty() && assessed.builds.is_empty()).then(|| match names_alias {
+            true => Gap::NoSuchTarget {
+                target: self.target.clone(),
+                nearest: self.nearest_among(&discovery.neighbours, &[]),
+            },
+            false => Gap::NothingOfOurs(self.target.clone()),
+        })
+    }
+
+    /// A bare image has only the settings that flags give it. The defaults are nobody's fault.
+    pub(super) fn rests_on_assumption(&self, finding: &Finding) -> bool {
+        let states_constraint =
+            self.constraint.is_some() || Image::parse(&self.target).tag.is_some();
+        finding.application.is_none()
+            && self.settings.strategy.is_none()
+            && !states_constraint
+            && !finding.at.file.starts_with("--")
+    }
+
     fn looks_like_image(&self) -> bool {
         self.target
             .split_once('/')
@@ -121,11 +167,12 @@ impl Query {
         &self,
         revision: &Revision,
         others: &[Subscription],
+        applications: &[Arc<Application>],
     ) -> Result<Subscription, Gap> {
         let target = self.target.clone();
         if !self.looks_like_image() {
             return Err(Gap::NoSuchTarget {
-                nearest: self.nearest_among(others),
+                nearest: self.nearest_among(others, applications),
                 target,
             });
         }
@@ -143,13 +190,22 @@ impl Query {
         ))
     }
 
-    fn nearest_among(&self, subscriptions: &[Subscription]) -> Option<String> {
+    fn nearest_among(
+        &self,
+        subscriptions: &[Subscription],
+        applications: &[Arc<Application>],
+    ) -> Option<String> {
         let with_that_alias = subscriptions
             .iter()
             .find(|one| one.alias() == Some(&self.target));
         let names = subscriptions
             .iter()
-            .flat_map(|one| [one.application.name.to_string(), one.name()]);
+            .flat_map(|one| [one.application.name.to_string(), one.name()])
+            .chain(
+                applications
+                    .iter()
+                    .map(|application| application.name.to_string()),
+            );
         with_that_alias
             .map(Subscription::name)
             .or_else(|| Some(nearest(&self.target, names)?.0))

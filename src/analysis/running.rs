@@ -7,15 +7,18 @@ use itertools::Itertools;
 use super::deployed;
 use crate::discovery::Discovery;
 use crate::model::{
-    Application, ApplicationId, Certainty, Cluster, Current, Deployed, Image, Pod, SubscriptionId,
+    Application, ApplicationId, Certainty, Cluster, Current, Deployed, Image, LiveApplication,
+    Observed, Pod, SubscriptionId,
 };
 use crate::text::Location;
 use crate::updater::current::{self, Tracked};
 
 /// An image that was seen.
+#[derive(PartialEq)]
 struct Sighting<'a> {
     reference: &'a str,
     source: SeenIn,
+    failure: Option<&'a str>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -26,11 +29,15 @@ enum SeenIn {
 }
 
 /// What runs for each subscription.
-pub type Running = HashMap<SubscriptionId, Vec<Current>>;
+pub type Running = HashMap<SubscriptionId, Observed>;
 
 /// Where `sets_current` is false, as when a change is judged, the repository's own tag stays the current one.
 pub fn apply(cluster: &Cluster, discovery: &mut Discovery, sets_current: bool) -> Running {
     let seen = sightings(cluster, discovery, &[]);
+    let live = cluster
+        .applications
+        .iter()
+        .into_group_map_by(|live| live.name.as_str());
     let mut running = Running::new();
     for subscription in &mut discovery.subscriptions {
         let names = Tracked::from(&*subscription).live_names();
@@ -43,10 +50,27 @@ pub fn apply(cluster: &Cluster, discovery: &mut Discovery, sets_current: bool) -
             subscription.current.as_ref(),
             subscription.at(),
         );
+        let application = &subscription.application;
+        let its_own = live
+            .get(application.name.as_str())
+            .into_iter()
+            .flatten()
+            .find(|live| is_live_form(live, application));
+        let (written, sync_message) = (
+            subscription.current.clone(),
+            its_own.and_then(|live| live.sync_message.clone()),
+        );
         if let Some(first) = builds.first().filter(|_| sets_current) {
             subscription.current = Some(first.clone());
         }
-        running.insert(subscription.id, builds);
+        running.insert(
+            subscription.id,
+            Observed {
+                builds,
+                written,
+                sync_message,
+            },
+        );
     }
     running
 }
@@ -84,7 +108,7 @@ pub fn add_builds(
         let others = running
             .get(&subscription.id)
             .into_iter()
-            .flatten()
+            .flat_map(|observed| &observed.builds)
             .filter(|other| other.tag.as_deref() != subscription.current_tag());
         others.map(|current| deployed::of_subscription(subscription, current.clone()))
     });
@@ -125,6 +149,10 @@ fn builds_in(
             .map_or(elsewhere, |written| &written.at);
         Some(Current {
             certainty: Certainty::Running,
+            failure: sightings
+                .iter()
+                .filter(|sighting| sighting.reference == reference)
+                .find_map(|sighting| sighting.failure.map(str::to_owned)),
             at: at.clone(),
             ..current
         })
@@ -140,45 +168,59 @@ fn sightings<'a>(
 ) -> HashMap<(ApplicationId, String), Vec<Sighting<'a>>> {
     let owners = Owners::of(cluster, discovery, builds);
     let mut seen: HashMap<_, Vec<Sighting<'a>>> = HashMap::new();
-    let mut add = |id, identity: &str, reference: &'a str, source| {
+    let mut add = |id, identity: &str, sighting: Sighting<'a>| {
         let known = seen.entry((id, identity.to_owned())).or_default();
-        if !known
-            .iter()
-            .any(|one| one.reference == reference && one.source == source)
-        {
-            known.push(Sighting { reference, source });
+        if !known.contains(&sighting) {
+            known.push(sighting);
         }
     };
     for live in &cluster.applications {
-        let is_it = |one: &&&Application| {
-            one.namespace.is_none() || live.namespace.is_none() || one.namespace == live.namespace
-        };
-        for application in owners.named(&live.name).iter().filter(is_it) {
-            live.images.iter().for_each(|reference| {
+        for application in owners
+            .named(&live.name)
+            .iter()
+            .filter(|application| is_live_form(live, application))
+        {
+            for reference in &live.images {
                 add(
                     application.id,
                     &Image::parse(reference).identity(),
-                    reference,
-                    SeenIn::Status,
-                )
-            });
+                    Sighting {
+                        reference,
+                        source: SeenIn::Status,
+                        failure: None,
+                    },
+                );
+            }
         }
     }
     for pod in &cluster.pods {
-        for reference in &pod.images {
-            let identity = Image::parse(reference).identity();
-            let source = if pod.is_finished {
-                SeenIn::FinishedPod
-            } else {
-                SeenIn::LivePod
-            };
-            owners
-                .of_pod(pod, &identity)
-                .into_iter()
-                .for_each(|id| add(id, &identity, reference, source));
+        let source = if pod.is_finished {
+            SeenIn::FinishedPod
+        } else {
+            SeenIn::LivePod
+        };
+        for container in &pod.containers {
+            let identity = Image::parse(&container.image).identity();
+            for id in owners.of_pod(pod, &identity) {
+                add(
+                    id,
+                    &identity,
+                    Sighting {
+                        reference: &container.image,
+                        source,
+                        failure: container.failure.as_deref(),
+                    },
+                );
+            }
         }
     }
     seen
+}
+
+fn is_live_form(live: &LiveApplication, application: &Application) -> bool {
+    application.namespace.is_none()
+        || live.namespace.is_none()
+        || application.namespace == live.namespace
 }
 
 struct Owners<'a> {

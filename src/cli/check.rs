@@ -47,16 +47,6 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, shared: &Shared) -> Result<u8> {
-    shared.accept_formats(
-        "check",
-        &[
-            Format::Text,
-            Format::Json,
-            Format::Markdown,
-            Format::Sarif,
-            Format::Github,
-        ],
-    )?;
     let repository = arguments
         .post
         .then(event::required_repository)

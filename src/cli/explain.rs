@@ -15,7 +15,6 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, shared: &Shared) -> Result<u8> {
-    shared.accept_formats("explain", &[Format::Text, Format::Markdown])?;
     let find = |id: &String| {
         let meant = || nearest(id, rules::ids()).map_or("", |(meant, _)| meant);
         rules::ALL

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::Args;
 
-use super::options::{FailOn, Format, Shared};
+use super::options::{FailOn, Shared};
 use super::session::Session;
 use super::terminal;
 use super::workspace::Workspace;
@@ -34,7 +34,6 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, shared: &Shared) -> Result<u8> {
-    shared.accept_formats("fix", &[Format::Text])?;
     let workspace = Workspace::open(&arguments.paths, shared)?;
     let base_at = |reference: &String| {
         workspace.base_at(base::of_reference(workspace.checkout()?, reference)?, false)

@@ -3,7 +3,10 @@
 mod check;
 mod explain;
 mod fix;
+mod init;
 mod inputs;
+mod keep;
+mod migrate;
 mod options;
 mod query;
 mod report;
@@ -11,12 +14,13 @@ mod session;
 mod snapshot;
 mod status;
 mod terminal;
+mod usage;
 mod workspace;
 
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 use options::Shared;
 
 const COULD_NOT_RUN: u8 = 2;
@@ -28,12 +32,14 @@ const COULD_NOT_RUN: u8 = 2;
     max_term_width = 110,
     after_help = "\
 Examples:
-  would-deploy check --deploy-branch main
+  would-deploy init
+  would-deploy check
+  would-deploy where 434765d
   would-deploy query shop/web --explain
   would-deploy report --format html --output report.html
 
 Exit codes: 0 passed, 1 a finding at or above --fail-on, 2 could not run, 3 something is unknown or unresolved.
-Environment: GITHUB_TOKEN, GHCR_TOKEN (for packages, where it must differ), GITHUB_API_URL."
+Environment: GITHUB_TOKEN, GHCR_TOKEN (for packages), SOURCE_TOKEN (for private sources), GITHUB_API_URL."
 )]
 struct Cli {
     #[command(subcommand)]
@@ -48,12 +54,21 @@ enum Command {
     Check(check::Arguments),
     /// Show what runs, what should, and where each came from
     Status(status::Arguments),
+    /// Say whether a commit is in each environment, and if not, what stops it
+    #[command(after_help = status::WHERE_EXAMPLES)]
+    Where(status::WhereArguments),
     /// Show what would deploy for an Application or an image, and why
     Query(query::Arguments),
-    /// Report on a period's pushes, and replay them through the selection
+    /// Report on what needs action, and on what deployed in a period
     Report(report::Arguments),
     /// Edit the manifests to clear the findings that have one sure remedy
     Fix(fix::Arguments),
+    /// Write a branch policy and the pull request workflow
+    Init(init::Arguments),
+    /// List the package versions that a clean-up of GHCR must leave
+    Keep(keep::Arguments),
+    /// Turn annotations into ImageUpdater resources, and prove that they do the same
+    Migrate(migrate::Arguments),
     /// Record what the registries hold, for --snapshot
     Snapshot(snapshot::Arguments),
     /// Describe a rule, or list them all
@@ -67,19 +82,27 @@ enum Command {
 
 pub fn main() -> ExitCode {
     crate::repo::exit_cleanly_on_interrupt();
-    ExitCode::from(run(Cli::parse()).unwrap_or_else(|error| {
-        terminal::say("error", &format!("{error:#}"));
-        COULD_NOT_RUN
-    }))
+    ExitCode::from(
+        run(&usage::with_own_options(Cli::command()).get_matches()).unwrap_or_else(|error| {
+            terminal::say("error", &format!("{error:#}"));
+            COULD_NOT_RUN
+        }),
+    )
 }
 
-fn run(Cli { command, shared }: Cli) -> Result<u8> {
+fn run(matches: &ArgMatches) -> Result<u8> {
+    let Cli { command, shared } = Cli::from_arg_matches(matches)?;
+    usage::accept_formats(matches.subcommand_name().unwrap_or_default(), &shared)?;
     if shared.verbose {
         terminal::start_logging();
     }
     match command {
         Command::Check(arguments) => check::run(&arguments, &shared),
         Command::Status(arguments) => status::run(&arguments, &shared),
+        Command::Where(arguments) => status::run_where(&arguments, &shared),
+        Command::Init(arguments) => init::run(&arguments, &shared),
+        Command::Keep(arguments) => keep::run(&arguments, &shared),
+        Command::Migrate(arguments) => migrate::run(&arguments, &shared),
         Command::Query(arguments) => query::run(&arguments, &shared),
         Command::Report(arguments) => report::run(&arguments, &shared),
         Command::Fix(arguments) => fix::run(&arguments, &shared),

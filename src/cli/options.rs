@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
 use jiff::Timestamp;
 use jiff::tz::Offset;
@@ -10,7 +10,6 @@ use url::Url;
 
 use crate::analysis::Gate;
 use crate::model::{Image, Level, Release};
-use crate::text::wording::series;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Format {
@@ -20,10 +19,12 @@ pub enum Format {
     Html,
     Sarif,
     Github,
+    Digests,
+    Regex,
 }
 
 impl Format {
-    fn name(self) -> String {
+    pub fn name(self) -> String {
         format!("{self:?}").to_lowercase()
     }
 }
@@ -38,7 +39,7 @@ pub enum FailOn {
 #[derive(Args)]
 #[command(next_help_heading = "Shared options")]
 pub struct Shared {
-    /// html suits report; sarif and github suit check
+    /// The format of the output
     #[arg(long, global = true, default_value = "text")]
     pub format: Format,
     /// Write to this file instead of standard output
@@ -114,6 +115,25 @@ pub struct Present {
     pub push: Vec<Pushed>,
 }
 
+/// Which Applications to show.
+#[derive(Debug, Args)]
+pub struct Which {
+    /// Only the Applications whose name matches; repeat it for several
+    #[arg(long, value_name = "GLOB")]
+    pub app: Vec<String>,
+    /// Only the Applications with this label; repeat it for several
+    #[arg(long, value_name = "KEY=VALUE", value_parser = parse_label)]
+    pub label: Vec<(String, String)>,
+    /// Only the Applications that deploy to, or live in, this namespace; repeat it for several
+    #[arg(long, value_name = "NAME")]
+    pub namespace: Vec<String>,
+}
+
+fn parse_label(text: &str) -> Result<(String, String)> {
+    let (key, value) = text.split_once('=').context("write it like env=prod")?;
+    Ok((key.to_owned(), value.to_owned()))
+}
+
 /// One argument may hold several, one a line.
 #[derive(Debug, Clone)]
 pub struct Pushed(pub Vec<Image>);
@@ -152,22 +172,6 @@ impl Shared {
 
     pub fn writes(&self, format: Format) -> bool {
         self.format == format || self.save.iter().any(|(saved, _)| *saved == format)
-    }
-
-    pub fn accept_formats(&self, command: &str, suitable: &[Format]) -> Result<()> {
-        let mut asked = self
-            .save
-            .iter()
-            .map(|(format, _)| format)
-            .chain([&self.format]);
-        if let Some(format) = asked.find(|format| !suitable.contains(format)) {
-            bail!(
-                "`{command}` has no {} format. Use {}.",
-                format.name(),
-                series(suitable.iter().map(|format| format.name()), "or")
-            );
-        }
-        Ok(())
     }
 }
 

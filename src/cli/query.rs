@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use clap::Args;
 
-use super::options::{FailOn, Format, Present, Pushed, Shared, parse_pushes};
+use super::options::{FailOn, Present, Pushed, Shared, parse_pushes};
 use super::session::Session;
 use super::terminal;
 use super::workspace::Workspace;
@@ -28,7 +28,7 @@ pub struct Arguments {
     /// Show the tags left after each step, why rivals lost, and where each setting came from
     #[arg(long)]
     explain: bool,
-    /// Say why this tag is, or is not, the pick
+    /// Say why this tag, or the build of this commit, is or is not the pick
     #[arg(long, value_name = "TAG")]
     tag: Option<String>,
 
@@ -57,7 +57,6 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, shared: &Shared) -> Result<u8> {
-    shared.accept_formats("query", &[Format::Text, Format::Json, Format::Markdown])?;
     let workspace = Workspace::open(&arguments.path, shared)?;
     let present = Present {
         push: arguments.push.clone(),

@@ -4,22 +4,25 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 use jiff::{SignedDuration, Span, SpanRelativeTo, Timestamp};
 
-use super::options::{FailOn, Format, Present, Shared, parse_time};
+use super::options::{FailOn, Present, Shared, Which, parse_time};
 use super::session::Session;
 use super::terminal;
 use super::workspace::Workspace;
 use crate::github::{Writer, event, issue};
+use crate::keep;
 use crate::model::{Period, Purpose};
 
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
-  would-deploy report --deploy-branch main
+  would-deploy report --since 1d --app '*-prod'
   would-deploy report --since 30d --format html --output report.html")]
 pub struct Arguments {
     /// Files or folders, or - for standard input [default: the repository]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
+    #[command(flatten)]
+    which: Which,
     /// The period's length, such as 36h, 7d or 2w, or the time at which it starts
     #[arg(long, value_name = "WHEN", default_value = "7d", value_parser = parse_since)]
     since: Since,
@@ -51,15 +54,11 @@ fn parse_since(text: &str) -> Result<Since> {
 }
 
 pub fn run(arguments: &Arguments, shared: &Shared) -> Result<u8> {
-    shared.accept_formats(
-        "report",
-        &[Format::Text, Format::Json, Format::Markdown, Format::Html],
-    )?;
     let repository = arguments
         .post
         .then(event::required_repository)
         .transpose()?;
-    let workspace = Workspace::open(&arguments.paths, shared)?;
+    let workspace = Workspace::open(&arguments.paths, shared)?.narrowed(&arguments.which)?;
     let present = Present {
         running: arguments.running.clone(),
         ..Present::default()
@@ -76,7 +75,26 @@ pub fn run(arguments: &Arguments, shared: &Shared) -> Result<u8> {
     );
 
     let analyzer = session.analyzer(Purpose::Report(Period { start, end }), FailOn::Error);
-    let analysis = analyzer.run(&workspace.revision);
+    let revision = &workspace.revision;
+    let mut analysis = analyzer.run(revision);
+    // What could go depends on every Application, and on the registry as it is now.
+    if revision.scope.is_whole()
+        && shared.snapshot.is_none()
+        && !shared.offline
+        && analyzer.options.at.is_none()
+    {
+        let request = keep::Request {
+            revision,
+            analysis: &analysis,
+            cluster: analyzer.cluster,
+            rollbacks: keep::USUAL_ROLLBACKS,
+        };
+        analysis.packages = keep::summarise(
+            &session.forecaster,
+            &request,
+            &keep::own_packages(revision, &analysis),
+        );
+    }
     terminal::show(&analysis, &[], shared)?;
     if let Some(repository) = repository {
         let posting = async { issue::post(&Writer::new(repository)?, &analysis).await };

@@ -107,6 +107,7 @@ impl<'a> Session<'a> {
             families: Vec::new(),
             pushed: self.pushed.clone(),
             asked_tag: None,
+            asked_commit: None,
         };
         Analyzer {
             forecaster: &self.forecaster,

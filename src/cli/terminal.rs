@@ -12,9 +12,9 @@ use tracing_subscriber::prelude::*;
 
 use super::options::{Format, Shared};
 use crate::github::{event, job};
-use crate::model::Analysis;
+use crate::model::{Analysis, Purpose};
 use crate::output::annotation::Annotation;
-use crate::output::{escape, html, json, markdown, sarif, text, workflow};
+use crate::output::{escape, html, json, keep, markdown, sarif, text, workflow};
 use crate::repo;
 
 /// A reader that has gone away, as `head` does, is no error.
@@ -66,11 +66,14 @@ pub fn show(analysis: &Analysis, annotations: &[Annotation], shared: &Shared) ->
     for (format, file) in saved.chain([(shared.format, shared.output.as_deref())]) {
         let rendered = match format {
             Format::Text => text::render(analysis),
+            Format::Json if analysis.purpose == Purpose::Keep => keep::json(analysis)?,
             Format::Json => json::render(analysis)?,
             Format::Markdown => markdown::render(analysis, usize::MAX),
             Format::Html => html::render(analysis)?,
             Format::Sarif => sarif::render(analysis)?,
             Format::Github => workflow::render(analysis, annotations),
+            Format::Digests => keep::digests(analysis) + "\n",
+            Format::Regex => keep::regex(analysis) + "\n",
         };
         deliver(&rendered, file)?;
     }

@@ -7,9 +7,9 @@ use std::sync::Arc;
 use anyhow::{Result, anyhow};
 
 use super::inputs::{Inputs, absolute};
-use super::options::Shared;
+use super::options::{Shared, Which};
 use crate::analysis::Base;
-use crate::config::{self, Config, ConfigFile, FetchList, Flags};
+use crate::config::{self, Config, ConfigFile, FetchList, Flags, Narrowing};
 use crate::discovery::{Revision, Scope};
 use crate::github::{base, event};
 use crate::model::{BaseFailure, FileFailure};
@@ -46,6 +46,7 @@ impl Workspace {
         let scope = Scope {
             paths,
             piped: piped.iter().map(|(name, _)| name.clone()).collect(),
+            ..Scope::default()
         };
         if let Some(git) = git.as_ref().filter(|git| git.is_sparse()) {
             // What stays missing is listed as unresolved when it is read.
@@ -98,6 +99,11 @@ impl Workspace {
             config_file,
             is_offline: shared.offline,
         })
+    }
+
+    pub fn narrowed(mut self, which: &Which) -> Result<Self> {
+        self.revision.scope.narrowing = Narrowing::new(&which.app, &which.label, &which.namespace)?;
+        Ok(self)
     }
 
     pub fn checkout(&self) -> Result<&Git, BaseFailure> {

@@ -132,15 +132,6 @@ impl TryFrom<String> for Platform {
 impl Scope {
     /// Every selector that is given must match.
     pub fn covers(&self, application: &Application) -> bool {
-        let namespaces = [
-            application.namespace.as_deref(),
-            application.destination_namespace(),
-        ];
-        let mut files = application
-            .provenance
-            .inputs
-            .iter()
-            .chain([&application.at.file]);
         let has_label = |(key, value): (&String, &String)| {
             application
                 .labels
@@ -151,11 +142,11 @@ impl Scope {
         let by_name =
             self.applications.is_empty() || self.applications.matches(application.name.as_str());
         let by_namespace = self.namespaces.is_empty()
-            || namespaces
-                .into_iter()
-                .flatten()
+            || application
+                .namespaces()
                 .any(|namespace| self.namespaces.matches(namespace));
-        let by_path = self.paths.is_empty() || files.any(|file| self.paths.covers_path(file));
+        let by_path =
+            self.paths.is_empty() || application.files().any(|file| self.paths.covers_path(file));
         by_name && by_namespace && by_path && self.labels.iter().all(has_label)
     }
 }

@@ -2,12 +2,14 @@
 
 mod fetch_list;
 mod file;
+mod narrowing;
 mod patterns;
 
 use std::collections::{BTreeMap, HashSet};
 
 pub use fetch_list::{FetchList, plain_address};
 pub use file::{ConfigFile, FILE_NAME};
+pub use narrowing::Narrowing;
 
 use crate::model::{Application, CustomFamily, Image, Level, Policy, Release};
 

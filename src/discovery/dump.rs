@@ -1,13 +1,15 @@
 //! Reads what `kubectl get applications,pods -A` prints, keeping only names and images.
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use serde::Deserialize;
 
-use crate::model::{Cluster, LiveApplication, Pod};
+use crate::model::{self, Cluster, LiveApplication, Pod};
 use crate::text::wording::{code, shorten};
 use crate::text::yaml;
 use crate::text::yaml::Node;
 
+/// The kubelet's reasons for a container that is merely not started yet.
+const STARTING: [&str; 2] = ["ContainerCreating", "PodInitializing"];
 const ADVICE: &str = "Pass the whole output of `kubectl get applications,pods -A -o json`.";
 
 #[derive(Default, Deserialize)]
@@ -45,13 +47,39 @@ struct Spec {
 
 #[derive(Deserialize)]
 struct Container {
+    name: Option<String>,
     image: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct Status {
     phase: Option<String>,
     summary: Option<Summary>,
+    operation_state: Option<Operation>,
+    container_statuses: Option<Vec<ContainerStatus>>,
+    init_container_statuses: Option<Vec<ContainerStatus>>,
+}
+
+#[derive(Deserialize)]
+struct Operation {
+    message: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct ContainerStatus {
+    name: Option<String>,
+    state: Option<ContainerState>,
+}
+
+#[derive(Deserialize)]
+struct ContainerState {
+    waiting: Option<Waiting>,
+}
+
+#[derive(Deserialize)]
+struct Waiting {
+    reason: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -72,6 +100,16 @@ pub fn parse(name: &str, text: &str) -> Result<Cluster> {
         "{name}:{}: the dump is cut short, or has no `kind`. {ADVICE}",
         text.lines().count().max(1)
     );
+    let mut in_mixed_lists = objects
+        .iter()
+        .filter(|object| object.kind.as_deref() == Some("List"))
+        .flat_map(|list| list.items.iter().flatten());
+    if let Some(position) = in_mixed_lists.position(|item| item.kind.is_none()) {
+        bail!(
+            "{name}:1: item {} of the list has no `kind`. {ADVICE}",
+            position + 1
+        );
+    }
     let mut cluster = Cluster::default();
     let mut other_kind = None;
     for object in objects {
@@ -151,6 +189,9 @@ fn add(cluster: &mut Cluster, object: Object, implied: &str, other_kind: &mut Op
                 .summary
                 .and_then(|summary| summary.images)
                 .unwrap_or_default(),
+            sync_message: status
+                .operation_state
+                .and_then(|operation| operation.message),
         }),
         "Pod" => {
             let containers = [spec.init_containers, spec.containers]
@@ -163,7 +204,14 @@ fn add(cluster: &mut Cluster, object: Object, implied: &str, other_kind: &mut Op
                 tracked_by: tracking_id
                     .and_then(|id| Some(id.split(':').next()?.replace('/', "_"))),
                 instance: labels.and_then(|marks| marks.instance),
-                images: containers.filter_map(|container| container.image).collect(),
+                containers: containers
+                    .filter_map(|container| {
+                        Some(model::Container {
+                            failure: status.failure_of(&container),
+                            image: container.image?,
+                        })
+                    })
+                    .collect(),
                 is_finished: matches!(status.phase.as_deref(), Some("Succeeded" | "Failed")),
             });
         }
@@ -175,5 +223,25 @@ fn add(cluster: &mut Cluster, object: Object, implied: &str, other_kind: &mut Op
                 .for_each(|item| add(cluster, item, implied, other_kind)),
             None => *other_kind = Some(kind.to_owned()),
         },
+    }
+}
+
+impl Status {
+    fn failure_of(&self, container: &Container) -> Option<String> {
+        let mut all = self
+            .container_statuses
+            .iter()
+            .chain(&self.init_container_statuses)
+            .flatten();
+        let state = all
+            .find(|status| status.name == container.name)?
+            .state
+            .as_ref()?;
+        state
+            .waiting
+            .as_ref()?
+            .reason
+            .clone()
+            .filter(|reason| !STARTING.contains(&reason.as_str()))
     }
 }

@@ -1,77 +1,63 @@
-//! The current tags over a period, from the log of the files that the controller writes.
+//! The tags that git has held for each image, from the log of the file that sets it.
 
 use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
 
+use itertools::Itertools;
 use jiff::Timestamp;
-use rayon::prelude::*;
 
-use super::revision::Revision;
-use crate::model::{Destination, Gap, Period, Subscription, SubscriptionId, Tag};
-use crate::render::layers::Layer;
-use crate::repo::{Log, Tree};
-use crate::text::{encoding, yaml};
-use crate::updater::current::Tracked;
+use super::trail::Trail;
+use crate::model::Current;
+use crate::repo::Log;
 
-/// Each tag with its start and its commit. One that held as the period began starts with it.
-pub type Tags = Vec<(Timestamp, Tag, Option<String>)>;
+/// The logs of the repositories that some trails lie in, by their roots.
+pub struct History(HashMap<PathBuf, Log>);
 
-/// Has nothing for a subscription whose tag git does not hold.
-pub fn read<'a>(
-    revision: &Revision,
-    subscriptions: impl Iterator<Item = &'a Subscription>,
-    period: Period,
-) -> Result<HashMap<SubscriptionId, Tags>, Gap> {
-    let with_file = subscriptions.filter_map(|one| Some((one, one.destination.as_ref()?)));
-    let is_here = |(_, to): &(_, &Destination)| {
-        revision.identity.is_url(&to.url) && revision.identity.is_revision(&to.branch)
-    };
-    let written: Vec<_> = with_file.filter(is_here).collect();
-    let files: HashSet<&str> = written.iter().map(|(_, to)| to.file.as_str()).collect();
-    let git = revision.checkouts.git().filter(|_| !files.is_empty());
-    let Some(log) = git.and_then(|git| Log::since(git, period.start, &files).ok()) else {
-        return Ok(HashMap::new());
-    };
-    if log.is_cut_off {
-        return Err(Gap::ShallowHistory);
-    }
-    let tags_of = |(subscription, to): &(&Subscription, &Destination)| {
-        let tags = tags(subscription, to, &log, &revision.tree, period);
-        (!tags.is_empty()).then_some((subscription.id, tags))
-    };
-    Ok(written.par_iter().filter_map(tags_of).collect())
+/// A commit that changed an image's tag.
+pub struct Write {
+    pub at: Timestamp,
+    pub commit: String,
+    pub from: Option<Current>,
+    pub to: Option<Current>,
 }
 
-fn tags(
-    subscription: &Subscription,
-    to: &Destination,
-    log: &Log,
-    tree: &Tree,
-    period: Period,
-) -> Tags {
-    let tag_in = |bytes: Option<Vec<u8>>| {
-        let document = yaml::parse(&to.file, &encoding::text(&bytes?))
-            .documents
-            .into_iter()
-            .next()?;
-        let current =
-            Tracked::from(subscription).in_layers(&Layer::of_file(to.format, &document))?;
-        Some((
-            Tag::from(current.tag.or(current.digest.clone())?),
-            current.digest,
-        ))
-    };
-    let changes = log.changes(&to.file);
-    let mut last = tag_in(changes.first().map_or_else(
-        || Some(tree.content(&to.file).ok()?.bytes().to_vec()),
-        |first| log.content(&first.before),
-    ));
-    let mut tags = Vec::from_iter(last.clone().map(|(tag, _)| (period.start, tag, None)));
-    for change in changes.iter().take_while(|change| change.at <= period.end) {
-        let now = tag_in(log.content(&change.after));
-        if let Some((tag, _)) = now.clone().filter(|_| now != last) {
-            tags.push((change.at, tag, Some(change.commit.clone())));
-        }
-        last = now;
+impl History {
+    pub fn since<'a>(start: Timestamp, trails: impl Iterator<Item = &'a Trail<'a>>) -> Self {
+        let by_repository = trails.into_group_map_by(|trail| trail.git.root.clone());
+        let read = |(root, trails): (PathBuf, Vec<&Trail<'_>>)| {
+            let files: HashSet<&str> = trails.iter().map(|trail| trail.file.as_str()).collect();
+            Some((root, Log::since(trails.first()?.git, start, &files).ok()?))
+        };
+        Self(by_repository.into_iter().filter_map(read).collect())
     }
-    tags
+
+    pub fn log(&self, trail: &Trail<'_>) -> Option<&Log> {
+        self.0.get(&trail.git.root)
+    }
+
+    /// Newest first. A version of the file is read only when it is reached.
+    pub fn writes<'a>(&'a self, trail: &'a Trail<'_>) -> impl Iterator<Item = Write> {
+        let log = self.log(trail);
+        let mut last: Option<(&str, Option<Current>)> = None;
+        let changes = log
+            .into_iter()
+            .flat_map(|log| log.changes(&trail.file))
+            .rev();
+        changes.filter_map(move |change| {
+            let read = |id: &str| trail.tag_in(&log?.content(id)?);
+            let known = last.take().filter(|(id, _)| *id == change.after);
+            let (from, to) = (
+                read(&change.before),
+                known.map_or_else(|| read(&change.after), |(_, tag)| tag),
+            );
+            last = Some((&change.before, from.clone()));
+            let differs = from.as_ref().map(Current::build) != to.as_ref().map(Current::build);
+            differs.then(|| Write {
+                at: change.at,
+                commit: change.commit.clone(),
+                from,
+                to,
+            })
+        })
+    }
 }

@@ -29,6 +29,7 @@ mod sources;
 mod standalone;
 mod subscribe;
 mod terraform;
+mod trail;
 mod walk;
 
 use std::sync::Arc;
@@ -36,6 +37,7 @@ use std::sync::Arc;
 pub use result::Discovery;
 pub use revision::{Revision, Scope};
 pub use subscribe::{stated_installation, write_site};
+pub use trail::Trail;
 
 use self::scan::Survey;
 

@@ -80,6 +80,12 @@ impl Discovery {
 
     /// Why there is nothing to check, if that is so.
     pub fn emptiness(&self, scope: &Scope) -> Option<Gap> {
+        if !scope.narrowing.is_empty() {
+            return (!self
+                .all_applications()
+                .any(|application| scope.narrowing.covers(application)))
+            .then_some(Gap::NoneSelected);
+        }
         let is_empty =
             self.subscriptions.is_empty() && self.problems.is_empty() && self.unresolved.is_empty();
         is_empty.then(|| Gap::NoSettings {
@@ -93,10 +99,19 @@ impl Discovery {
 
     /// Keeps what the paths asked for have a say in.
     pub(super) fn narrow_to(&mut self, scope: &Scope) {
-        let is_outside =
-            |subscription: &mut Subscription| !subscription.files().any(|file| scope.covers(file));
+        let is_outside = |subscription: &mut Subscription| {
+            !subscription.files().any(|file| scope.covers(file))
+                || !scope.narrowing.covers(&subscription.application)
+        };
         self.neighbours = self.subscriptions.extract_if(.., is_outside).collect();
 
+        let left_out: HashSet<String> = self
+            .all_applications()
+            .filter(|application| !scope.narrowing.covers(application))
+            .map(|application| application.name.to_string())
+            .collect();
+        self.problems
+            .retain(|problem| !left_out.contains(&problem.application));
         let reported: HashSet<&str> = self
             .subscriptions
             .iter()

@@ -1,7 +1,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::config::{Config, FetchList};
+use crate::config::{Config, FetchList, Narrowing};
 use crate::model::Controller;
 use crate::render::{ArgoCd, Context, Renders};
 use crate::repo::{Checkouts, Identity, Tree};
@@ -30,6 +30,7 @@ pub struct Scope {
     pub paths: Vec<String>,
     /// The names of the tree's substitutes that hold piped manifests.
     pub piped: Vec<String>,
+    pub narrowing: Narrowing,
 }
 
 impl Revision {
@@ -52,7 +53,7 @@ impl Scope {
     pub fn whole() -> Self {
         Self {
             paths: vec![String::new()],
-            piped: Vec::new(),
+            ..Self::default()
         }
     }
 
@@ -62,6 +63,10 @@ impl Scope {
 
     pub fn covers(&self, file: &str) -> bool {
         self.named().any(|path| paths::is_within(file, path))
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.paths.iter().any(String::is_empty) && self.narrowing.is_empty()
     }
 
     pub fn is_piped_only(&self) -> bool {

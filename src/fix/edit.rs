@@ -50,10 +50,10 @@ fn site_of<'a>(edit: &Edit, text: &'a str, documents: &'a [Node]) -> Result<Site
     let at = edit.at();
     let mut maps = documents.iter().flat_map(Node::descendants);
     let site = maps.find_map(|map| {
-        let field = map
-            .fields()
-            .iter()
-            .find(|field| field.at.line == at.line && field.at.column == at.column)?;
+        let field = map.fields().iter().find(|field| {
+            matches!(edit, Edit::AddPatch { .. })
+                || field.at.line == at.line && field.at.column == at.column
+        })?;
         Some(Site { text, map, field })
     });
     site.ok_or(Refusal::NotPlainYaml)

@@ -21,6 +21,13 @@ pub fn plan<'a>(
     let mut planned: Vec<Planned<'a>> = untried
         .filter_map(|finding| Some((finding, finding.edit.as_ref()?)))
         .collect();
+    // Edits for single members of one template build on each other, so each gets a round of its own.
+    let mut taken = HashSet::new();
+    planned.retain(|(finding, edit)| {
+        !finding.edit_spares_others
+            || refusals.contains_key(&FindingKey::of(finding))
+            || taken.insert(&edit.at().file)
+    });
     refuse_conflicts(&planned, analysis, refusals);
     planned.retain(|(finding, _)| !refusals.contains_key(&FindingKey::of(finding)));
 
@@ -52,7 +59,7 @@ fn refuse_conflicts(planned: &[Planned<'_>], analysis: &Analysis, refusals: &mut
             || rivals
                 .iter()
                 .any(|(finding, _)| finding.application != first.application);
-        let refusal = if first.is_rendered && is_shared {
+        let refusal = if first.is_rendered && is_shared && !first.edit_spares_others {
             Refusal::SharedTemplate
         } else if rivals.iter().any(|(_, edit)| *edit != first_edit) {
             Refusal::DifferentEdits

@@ -25,34 +25,77 @@ impl Site<'_> {
             Edit::Set { key, value, .. } => match (self.map.field_named(key), value) {
                 (None, _) => self.insert(key, value),
                 (Some(field), NewValue::Text(text)) => Site { field, ..self }.replace(text),
+                (Some(field), NewValue::Template(text)) => Site { field, ..self }.overwrite(text),
                 (Some(field), NewValue::List(items)) => Site { field, ..self }.extend_list(items),
                 (Some(_), _) => Err(Refusal::BlockIsEmpty),
             },
+            Edit::AddPatch { patch, .. } => self.add_patch(patch),
             Edit::All(first, _) => self.splice(first),
         }
     }
 
-    /// Adds the last of `items`, the others being there already.
+    /// Adds those of `items` that it lacks.
     fn extend_list(self, items: &[String]) -> Result<Splice, Refusal> {
-        let (Some(added), Some(last)) = (items.last(), self.field.value.items().last()) else {
+        let present = self.field.value.items();
+        let added = items
+            .iter()
+            .filter(|item| !present.iter().any(|known| known.text() == Some(item)));
+        self.append(
+            added
+                .map(|item| serde_json::Value::from(item.as_str()).to_string())
+                .collect(),
+        )
+    }
+
+    /// `items` are in YAML's flow style.
+    fn append(self, items: Vec<String>) -> Result<Splice, Refusal> {
+        let list = self.field.value.items();
+        let (Some(first), Some(last)) = (list.first(), list.last()) else {
             return Err(Refusal::NotOneString);
         };
-        let added = serde_json::Value::from(added.as_str());
-        let margin = self.text[..last.bytes.start]
+        let margin = self.text[..first.bytes.start]
             .rsplit('\n')
             .next()
             .unwrap_or("");
         if margin.trim() != "-" {
-            return Ok((last.bytes.end..last.bytes.end, format!(", {added}")));
+            return Ok((
+                last.bytes.end..last.bytes.end,
+                format!(", {}", items.join(", ")),
+            ));
         }
-        let rest = &self.text[last.bytes.end..];
-        let end = last.bytes.end + rest.find(['\r', '\n']).unwrap_or(rest.len());
-        let newline = if self.text.contains("\r\n") {
+        let last_value = last
+            .descendants()
+            .filter(|node| node.text().is_some())
+            .map(|node| node.bytes.end)
+            .max()
+            .unwrap_or(last.bytes.end);
+        let last_value = self.text[..last_value].trim_end().len();
+        let end = last_value
+            + self.text[last_value..]
+                .find(['\r', '\n'])
+                .unwrap_or(self.text.len() - last_value);
+        let next_line = format!("{}{margin}", self.newline());
+        Ok((end..end, format!("{next_line}{}", items.join(&next_line))))
+    }
+
+    /// `self.map` is the kustomization.
+    fn add_patch(self, patch: &str) -> Result<Splice, Refusal> {
+        match self.map.field_named("patches") {
+            Some(field) => Site { field, ..self }.append(vec![patch.to_owned()]),
+            None if self.is_flow() => Err(Refusal::NotPlainYaml),
+            None => {
+                let (end, newline) = (self.text.trim_end().len(), self.newline());
+                Ok((end..end, format!("{newline}patches:{newline}  - {patch}")))
+            }
+        }
+    }
+
+    fn newline(self) -> &'static str {
+        if self.text.contains("\r\n") {
             "\r\n"
         } else {
             "\n"
-        };
-        Ok((end..end, format!("{newline}{margin}{added}")))
+        }
     }
 
     fn is_flow(self) -> bool {
@@ -86,11 +129,15 @@ impl Site<'_> {
     }
 
     fn replace(self, value: &str) -> Result<Splice, Refusal> {
-        let span = self.value_span()?;
-        let old = &self.text[span.clone()];
-        if old.contains("{{") {
+        if self.text[self.value_span()?].contains("{{") {
             return Err(Refusal::NotPlainYaml);
         }
+        self.overwrite(value)
+    }
+
+    fn overwrite(self, value: &str) -> Result<Splice, Refusal> {
+        let span = self.value_span()?;
+        let old = &self.text[span.clone()];
         let touches_colon = self.text[..span.start].ends_with(':') && !old.starts_with('"');
         let space = if touches_colon { " " } else { "" };
         // A comment after a block scalar's `|` stays.
@@ -137,7 +184,9 @@ impl Site<'_> {
     fn pair(self, key: &str, value: &NewValue, next_line: &str) -> String {
         let key = self.key(key);
         match value {
-            NewValue::Text(text) => format!("{key}: {}", self.scalar(text)),
+            NewValue::Text(text) | NewValue::Template(text) => {
+                format!("{key}: {}", self.scalar(text))
+            }
             NewValue::List(items) => format!("{key}: {}", serde_json::Value::from(items.clone())),
             NewValue::Flag(flag) => format!("{key}: {flag}"),
             NewValue::Block(fields) => {

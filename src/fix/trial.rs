@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::refusal::{FindingKey, Refusal, Refusals};
 use crate::analysis::{self, Pairing, Side};
+use crate::model::Edit;
 use crate::model::{
     Analysis, Assessment, Finding, Image, Level, Novelty, Outcome, Pick, Subscription, Topic,
     Workload,
@@ -83,7 +84,10 @@ impl<'a> Trial<'a> {
             let subscription = &assessment.subscription;
             if !self.applied.iter().any(|fix| is_about(fix, subscription)) {
                 object(Refusal::AlsoChanges(subscription.name()), &|fix| {
-                    subscription.files().any(|file| *file == *fix.at.file)
+                    let edited = fix.edit.as_ref().map_or(&fix.at, Edit::at);
+                    subscription
+                        .files()
+                        .any(|file| *file == *fix.at.file || *file == *edited.file)
                 });
             } else if let Some(harm) = self.harm_to(assessment) {
                 object(harm, &|fix| is_about(fix, subscription));

@@ -1,5 +1,6 @@
 //! Answers many questions at once, reading each package only once.
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
@@ -7,17 +8,20 @@ use futures_util::future::join_all;
 use futures_util::{StreamExt, stream};
 use tokio::runtime::{Builder, Runtime};
 
+use super::commit;
 use super::existing::ExistingTags;
 use super::lookup;
 use super::predict::Predictor;
 use super::question::{Options, Question};
 use super::siblings::Siblings;
+use crate::model::Current;
 use crate::model::image::is_tag;
 use crate::model::{
     Deployed, Forecast, Gap, Inventory, Lookup, PackageName, Pick, Purpose, Pushes, Strategy,
     SubscriptionId, Tag,
 };
 use crate::registry::{Package, Registry};
+use itertools::Itertools;
 
 const PACKAGES_AT_ONCE: usize = 64;
 
@@ -27,6 +31,8 @@ pub struct Forecaster {
     pub runtime: Runtime,
     /// Is told how many packages are done, and of how many.
     pub on_progress: Box<dyn Fn(usize, usize)>,
+    /// The packages whose versions are to be listed next, so that none is opened twice.
+    pub left_open: RefCell<HashMap<PackageName, Package>>,
 }
 
 /// All that is asked of one package.
@@ -48,6 +54,7 @@ impl Forecaster {
             registry,
             runtime,
             on_progress: Box::new(|_, _| {}),
+            left_open: RefCell::default(),
         })
     }
 
@@ -87,10 +94,15 @@ impl Forecaster {
             }
         }
         let answers = self.for_each_package(&by_package, async |registry, name, asked| {
-            (
-                name.clone(),
-                ask(registry, name, asked, siblings, options).await,
-            )
+            let answer = async {
+                let package = open(registry, name, asked, options).await?;
+                let answers = ask(&package, asked, siblings, options).await;
+                if matches!(options.purpose, Purpose::Keep | Purpose::Report(_)) && name.is_ghcr() {
+                    self.left_open.borrow_mut().insert(name.clone(), package);
+                }
+                answers
+            };
+            (name.clone(), answer.await)
         });
         for (name, answer) in answers {
             let asked = &by_package[&name];
@@ -131,7 +143,7 @@ impl Forecaster {
     }
 
     /// Works on many packages at once, and gives the results in any order. Offline there are none.
-    pub(super) fn for_each_package<Input, Output>(
+    pub fn for_each_package<Input, Output>(
         &self,
         packages: &BTreeMap<PackageName, Input>,
         work: impl AsyncFn(&Registry, &PackageName, &Input) -> Output,
@@ -153,16 +165,13 @@ impl Forecaster {
     }
 }
 
-/// One forecast for each question and one lookup for each build, in order.
-async fn ask(
+/// With any tags that are to be taken as pushed.
+async fn open(
     registry: &Registry,
     name: &PackageName,
-    Asked {
-        questions, builds, ..
-    }: &Asked<'_>,
-    siblings: &Siblings<'_>,
+    Asked { questions, .. }: &Asked<'_>,
     options: &Options,
-) -> Result<(Vec<Forecast>, Vec<Lookup>), Gap> {
+) -> Result<Package, Gap> {
     let pushed = options
         .pushed
         .iter()
@@ -187,7 +196,18 @@ async fn ask(
         options.at.unwrap_or(options.now),
         platforms,
     );
-    let package = &package;
+    Ok(package)
+}
+
+/// One forecast for each question and one lookup for each build, in order.
+async fn ask(
+    package: &Package,
+    Asked {
+        questions, builds, ..
+    }: &Asked<'_>,
+    siblings: &Siblings<'_>,
+    options: &Options,
+) -> Result<(Vec<Forecast>, Vec<Lookup>), Gap> {
     let existing = &ExistingTags::at(package, options.at).await?;
     let has_recent =
         |pushes: &Pushes| pushes.is_ordered && pushes.until(options.at).count() >= options.recent;
@@ -210,7 +230,7 @@ async fn ask(
     if let Some(pushes) = pushes.filter(|pushes| pushes.is_ordered || pushes.is_complete) {
         inventory.learn_recent(&pushes, options.recent, options.at);
     }
-    inventory.push_times_failure = push_times_failure.filter(|_| name.is_ghcr());
+    inventory.push_times_failure = push_times_failure.filter(|_| package.name.is_ghcr());
     let inventory = Arc::new(inventory);
     let predictor = Predictor {
         package,
@@ -219,7 +239,7 @@ async fn ask(
         options,
         siblings,
     };
-    let forecasts = join_all(
+    let mut forecasts = join_all(
         drafts
             .into_iter()
             .map(|draft| predictor.finish(draft, inventory.clone())),
@@ -236,7 +256,36 @@ async fn ask(
             may_ask(deployed),
         )
     });
-    let lookups = join_all(lookups).await;
+    let mut lookups = join_all(lookups).await;
+    if let Some(commit) = &options.asked_commit {
+        let currents = questions
+            .iter()
+            .filter_map(|question| question.subscription.certain_current())
+            .chain(builds.iter().map(|deployed| &deployed.current));
+        let picks = questions
+            .iter()
+            .zip(&forecasts)
+            .filter_map(|(question, forecast)| {
+                forecast.pick.written(question.subscription.strategy())
+            });
+        let versions = picks
+            .chain(currents.map(Current::version))
+            .unique()
+            .collect();
+        let source = forecasts
+            .iter()
+            .find_map(|forecast| forecast.source.clone())
+            .map(|source| source.name);
+        let facts = Some(Arc::new(
+            commit::inquire(package, &inventory, commit, versions, source).await,
+        ));
+        forecasts
+            .iter_mut()
+            .for_each(|forecast| forecast.commit.clone_from(&facts));
+        lookups
+            .iter_mut()
+            .for_each(|lookup| lookup.commit.clone_from(&facts));
+    }
     package.save_to_cache();
     Ok((forecasts, lookups))
 }

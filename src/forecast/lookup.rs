@@ -4,12 +4,14 @@ use futures_util::{StreamExt, stream};
 
 use super::origin::Tracer;
 use super::search::TAGS_AT_ONCE;
+use crate::model::{Child, Selector, Strategy};
 use crate::model::{
     CustomFamily, Deployed, Family, Inventory, Lineage, Lookup, MissingTag, Origin, OriginBasis,
     Pushes,
 };
 use crate::registry::Package;
 use crate::text::wording::nearest;
+use futures_util::future::OptionFuture;
 
 /// The tags to read in search of a digest, where the registry has no list of versions.
 const MOST_READ_FOR_A_DIGEST: usize = 300;
@@ -83,8 +85,10 @@ pub async fn look_up(
         origin,
         digest,
         source: tracer.source(None),
-        missing: tag.and_then(|tag| missing(package, tag)),
-        gap: None,
+        missing: OptionFuture::from(tag.map(|tag| missing(package, tag, None)))
+            .await
+            .flatten(),
+        ..Lookup::default()
     }
 }
 
@@ -112,13 +116,30 @@ async fn of_digest(
     (origin.is_some() || !tags.is_empty()).then(|| (lineage.or_origin(origin.as_ref()), origin))
 }
 
-/// It goes by the present, whatever time is asked about.
-pub fn missing(package: &Package, tag: &str) -> Option<MissingTag> {
-    let is_listed = package.tags.iter().any(|listed| **listed == *tag);
-    (!is_listed).then(|| {
+/// It goes by the present, whatever time is asked about. Without a selector, amd64 is the platform.
+pub async fn missing(
+    package: &Package,
+    tag: &str,
+    selector: Option<&Selector>,
+) -> Option<MissingTag> {
+    if !package.tags.iter().any(|listed| **listed == *tag) {
         let meant = nearest(tag, package.tags.iter().rev()).filter(|(_, edits)| *edits <= 1);
-        MissingTag {
+        return Some(MissingTag {
             meant: meant.map(|(meant, _)| meant.clone()),
-        }
-    })
+            is_listed: false,
+        });
+    }
+    let wanted = |child: &Child| {
+        selector.map_or(child.platform == "linux/amd64", |selector| {
+            selector.wants(&child.platform)
+        })
+    };
+    let is_read_anyway =
+        selector.is_some_and(|selector| selector.strategy == Strategy::NewestBuild);
+    (!package.is_metered && package.is_gutted(tag, &wanted, is_read_anyway).await).then_some(
+        MissingTag {
+            meant: None,
+            is_listed: true,
+        },
+    )
 }

@@ -118,6 +118,24 @@ impl<'a> Tracer<'a> {
             .await
     }
 
+    /// The commit and the repository that a build's provenance or labels name.
+    pub async fn commit(&self, reference: &str) -> Option<(Option<String>, Option<String>)> {
+        self.spend(1)?;
+        let outline = self.package.build(reference, None, &|_| false).await.ok()?;
+        let claims = match self
+            .provenance(&outline)
+            .await
+            .filter(|claims| claims.commit.is_some())
+        {
+            Some(claims) => claims,
+            None => self.labels(reference, &outline, true).await?,
+        };
+        Some((
+            claims.commit,
+            claims.source.as_deref().and_then(github_repository),
+        ))
+    }
+
     async fn provenance(&self, build: &Build) -> Option<Claims> {
         let attestation = build
             .artifact

@@ -15,6 +15,7 @@ use super::search::{Search, Searched};
 use super::siblings::Siblings;
 use super::suggest;
 use crate::go::time;
+use crate::model::MissingTag;
 use crate::model::{
     Advice, Build, Catalog, Child, Evidence, Exhausted, Filter, Forecast, Gap, Inventory, Loss,
     Pick, Purpose, Release, Selector, Strategy, Subscription, Suggestion, Tag, Winner,
@@ -47,6 +48,7 @@ pub struct Draft<'q> {
     /// `None` while nothing shows that advice is needed.
     advice: Option<Advice>,
     current_built: Option<Timestamp>,
+    missing_current: Option<MissingTag>,
     without_moving_tags: Option<Pick>,
     contest: Option<Result<Contest, Gap>>,
 }
@@ -55,11 +57,12 @@ impl<'a> Predictor<'a> {
     pub async fn draft<'q>(&self, question: &'q Question<'q>) -> Draft<'q> {
         let subscription = question.subscription;
 
-        let ((pick, searched), unfiltered, advice, current_built, contest) = join!(
+        let ((pick, searched), unfiltered, advice, current_built, missing_current, contest) = join!(
             self.pick(subscription),
             self.unfiltered(question),
             self.advise(question),
             self.current_built(subscription),
+            self.missing_current(subscription),
             self.contest(subscription),
         );
         let without_moving_tags = self.without_moving_tags(subscription, &pick).await;
@@ -70,6 +73,7 @@ impl<'a> Predictor<'a> {
             searched,
             advice,
             current_built,
+            missing_current,
             without_moving_tags,
             contest,
         }
@@ -105,9 +109,7 @@ impl<'a> Predictor<'a> {
                 .and_then(|tag| draft.searched.catalog.builds.get(tag)),
         );
         let evidence = Evidence {
-            missing_current: subscription
-                .current_tag()
-                .and_then(|tag| lookup::missing(self.package, tag)),
+            missing_current: draft.missing_current,
             inventory,
             other_release: other_release(subscription, &draft.searched.catalog, &draft.pick),
             catalog: draft.searched.catalog,
@@ -124,6 +126,7 @@ impl<'a> Predictor<'a> {
             pick_origin,
             current_origin,
             source,
+            commit: None,
         }
     }
 
@@ -289,6 +292,15 @@ impl<'a> Predictor<'a> {
         }
     }
 
+    async fn missing_current(&self, subscription: &Subscription) -> Option<MissingTag> {
+        lookup::missing(
+            self.package,
+            subscription.current_tag()?,
+            Some(&subscription.selector),
+        )
+        .await
+    }
+
     async fn current_built(&self, subscription: &Subscription) -> Option<Timestamp> {
         let selector = &subscription.selector;
         let is_comparable = selector.strategy == Strategy::NewestBuild && !self.package.is_metered;
@@ -318,6 +330,11 @@ impl<'a> Predictor<'a> {
         let Purpose::Report(period) = self.options.purpose else {
             return None;
         };
+        // The waits of the period before need its push times. Without them they are left out.
+        let _ = self
+            .package
+            .pushes_until(|pushes| pushes.reaches(period.earlier().start))
+            .await;
         Some(Contest::search(self.search(subscription), period).await)
     }
 }

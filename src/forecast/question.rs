@@ -30,6 +30,8 @@ pub struct Options {
     pub pushed: Vec<Image>,
     /// A tag whose fate a query wants to know.
     pub asked_tag: Option<String>,
+    /// The commit that `where` asks about.
+    pub asked_commit: Option<String>,
 }
 
 impl<'a> Question<'a> {

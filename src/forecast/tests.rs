@@ -49,6 +49,7 @@ fn record(pushes: &[Push], lag: usize, unread: usize) -> Recorded {
                 .to_string()
         });
         versions.push(model::Push {
+            id: None,
             digest: digest.as_str().into(),
             pushed: Timestamp::from_second(minute * 60).unwrap(),
             tags: vec![tag.clone()],

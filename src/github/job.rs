@@ -5,10 +5,10 @@ use std::io::Write;
 
 use anyhow::{Context, Result};
 
-use crate::model::Analysis;
 use crate::model::image::is_tag;
+use crate::model::{Analysis, Purpose};
 use crate::net::variable;
-use crate::output::{markdown, verdict};
+use crate::output::{keep, markdown, verdict};
 
 /// The runner drops a larger summary whole.
 const LARGEST_SUMMARY: usize = 1 << 20;
@@ -33,8 +33,15 @@ fn append(variable_name: &str, text: impl FnOnce(usize) -> String) -> Result<()>
     write().with_context(|| format!("could not write to {variable_name}"))
 }
 
-/// Every output is a fixed word, a number or a valid tag, so none can hold a line break.
+/// Every output is a fixed word, a number, a valid tag or made of digests, so none can hold a line break.
 fn outputs(analysis: &Analysis) -> String {
+    if analysis.purpose == Purpose::Keep {
+        return format!(
+            "keep={}\nkeep-regex={}\n",
+            keep::digests(analysis),
+            keep::regex(analysis)
+        );
+    }
     let tally = analysis.tally();
     let tag = match analysis.assessments.as_slice() {
         [only] => only.forecast.pick.tag().filter(|tag| is_tag(tag)),

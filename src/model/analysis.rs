@@ -7,17 +7,21 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::change::Change;
+use super::cluster::Observed;
+use super::commit::Whereabouts;
 use super::delivery::{Delivery, Workload};
-use super::deployed::AssessedBuild;
+use super::deployed::{AssessedBuild, Deployed};
 use super::finding::{Finding, Level};
 use super::forecast::Forecast;
 use super::gap::{Gap, Unresolved};
 use super::ids::SubscriptionId;
-use super::policy::{Policy, Starter};
-use super::replay::{Period, Replay};
+use super::policy::Policy;
+use super::replay::{Period, Recorded};
+use super::retention::PackageSummary;
 use super::saved_tag::SavedTag;
-use super::state::State;
-use super::strategy::Strategy;
+use super::scope_summary::ScopeSummary;
+use super::state::{Health, State};
+
 use super::subscription::Subscription;
 use crate::text::{FileTexts, Location};
 
@@ -28,8 +32,10 @@ pub struct Analysis {
     pub asked_tag: Option<String>,
     /// Nothing is to be folded away.
     pub wants_details: bool,
-    /// A policy to start from, where none is stated.
-    pub starter: Option<Starter>,
+    /// The commit that `where` asks about.
+    pub asked_commit: Option<String>,
+    /// For a report, the strictest first.
+    pub scopes: Vec<ScopeSummary>,
     /// The time that the answer is for.
     pub now: Timestamp,
     /// In file order.
@@ -38,6 +44,10 @@ pub struct Analysis {
     pub neighbours: Vec<Subscription>,
     /// Our images that Applications run without tracking them.
     pub pinned: Vec<AssessedBuild>,
+    /// Other builds that Applications run beside the current tag of an image that they track.
+    pub beside: Vec<Deployed>,
+    /// For `keep` and a report.
+    pub packages: Vec<PackageSummary>,
     pub saved_tags: Vec<SavedTag>,
     /// Worst first.
     pub findings: Vec<Finding>,
@@ -56,6 +66,8 @@ pub struct Analysis {
 pub enum Purpose {
     Check,
     Status,
+    Where,
+    Keep,
     Query { explains: bool },
     Report(Period),
 }
@@ -66,27 +78,21 @@ pub struct Assessment {
     pub subscription: Subscription,
     pub forecast: Forecast,
     pub delivery: Delivery,
-    /// The tags that a dump of the cluster shows, if one was given.
-    pub running: Option<BTreeSet<String>>,
+    /// Present if a dump of the cluster was given.
+    pub observed: Option<Observed>,
+    /// The current tag is from a branch outside the policy.
+    pub is_forbidden: bool,
+    /// Present for `where`.
+    pub whereabouts: Option<Whereabouts>,
     /// Present for `status` and `report`.
     pub state: Option<State>,
     /// For a report: the current tag over the period, where git's log holds it.
-    pub recorded: Option<Replay>,
+    pub recorded: Option<Recorded>,
     /// The same subscription in the base revision.
     pub before: Option<Arc<Assessment>>,
     /// Always true without a base.
     pub is_changed: bool,
     pub health: Health,
-}
-
-/// One image's standing, worst first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Health {
-    Wrong,
-    AtRisk,
-    Unknown,
-    Sound,
-    Skipped,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -159,17 +165,16 @@ pub struct Totals {
 
 impl Purpose {
     pub fn shows_state(self) -> bool {
-        matches!(self, Self::Status | Self::Report(_))
+        matches!(self, Self::Status | Self::Where | Self::Report(_))
     }
 }
 
 impl Assessment {
     /// The current tag, and any others that run beside it.
     pub fn current_tags(&self) -> BTreeSet<&str> {
-        self.running
+        self.observed
             .iter()
-            .flatten()
-            .map(String::as_str)
+            .flat_map(Observed::tags)
             .chain(self.subscription.current_tag())
             .collect()
     }
@@ -186,13 +191,7 @@ impl Assessment {
 
     /// What the controller would write for the pick.
     pub fn written_tag(&self) -> Option<String> {
-        let winner = self.forecast.pick.winner()?;
-        Some(match &winner.digest {
-            Some(digest) if self.subscription.strategy() == Strategy::Digest => {
-                format!("{}@{digest}", winner.tag)
-            }
-            _ => winner.tag.to_string(),
-        })
+        self.forecast.pick.written(self.subscription.strategy())
     }
 
     /// What one of the delivery's workloads would get.
@@ -202,6 +201,15 @@ impl Assessment {
 }
 
 impl Analysis {
+    /// Whether a check would say more if a policy were stated.
+    pub fn lacks_policy(&self) -> bool {
+        self.purpose == Purpose::Check
+            && !self.assessments.is_empty()
+            && self
+                .subscriptions()
+                .all(|subscription| subscription.policy.is_none())
+    }
+
     pub fn has_nothing_to_check(&self) -> bool {
         self.gaps
             .iter()

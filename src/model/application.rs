@@ -89,6 +89,22 @@ impl Application {
         self.manifest.text_at("spec.destination.namespace")
     }
 
+    /// The one that it deploys to, and its own.
+    pub fn namespaces(&self) -> impl Iterator<Item = &str> {
+        self.destination_namespace()
+            .into_iter()
+            .chain(self.namespace.as_deref())
+    }
+
+    /// The files and folders that it is made from.
+    pub fn files(&self) -> impl Iterator<Item = &str> {
+        self.provenance
+            .inputs
+            .iter()
+            .chain([&self.at.file])
+            .map(|file| &**file)
+    }
+
     pub fn main_file(&self) -> &Arc<str> {
         self.provenance.main_file(&self.at)
     }

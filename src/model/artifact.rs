@@ -102,3 +102,17 @@ impl fmt::Display for Dropped {
         }
     }
 }
+
+/// A manifest, as far as a clean-up must know it.
+#[derive(Clone, Debug, Default)]
+pub struct Outline {
+    pub digest: String,
+    pub parts: Vec<Part>,
+}
+
+/// One item of an index, whether or not it has a platform.
+#[derive(Clone, Debug)]
+pub struct Part {
+    pub digest: String,
+    pub may_have_parts: bool,
+}

@@ -3,12 +3,15 @@
 use std::sync::Arc;
 
 use super::application::Application;
+use super::commit::{CommitFacts, Whereabouts};
 use super::gap::Gap;
 use super::ids::SubscriptionId;
 use super::image::{Image, Tag};
 use super::lineage::Lineage;
 use super::origin::{Origin, SourceRepository};
 use super::policy::Policy;
+use super::replay::Recorded;
+use super::state::Health;
 use super::subscription::Current;
 
 /// One build of one of our images, in one Application.
@@ -51,13 +54,17 @@ pub struct Lookup {
     pub missing: Option<MissingTag>,
     /// Why the registry did not answer.
     pub gap: Option<Gap>,
+    /// Present for `where`.
+    pub commit: Option<Arc<CommitFacts>>,
 }
 
-/// The registry does not have the tag.
+/// The registry does not have the tag, or not what it points at.
 #[derive(Clone, Debug)]
 pub struct MissingTag {
     /// One that differs by a single character.
     pub meant: Option<Tag>,
+    /// It is still listed, and cannot be pulled.
+    pub is_listed: bool,
 }
 
 /// A deployed build, with all that was worked out for it.
@@ -69,6 +76,13 @@ pub struct AssessedBuild {
     pub before: Option<Arc<AssessedBuild>>,
     /// There is a base, and its Application did not have this build.
     pub is_set_by_change: bool,
+    /// It is from a branch outside the policy.
+    pub is_forbidden: bool,
+    pub health: Health,
+    /// For a report, where git's log holds it.
+    pub recorded: Option<Recorded>,
+    /// Present for `where`.
+    pub whereabouts: Option<Whereabouts>,
 }
 
 impl Deployed {

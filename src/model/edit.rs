@@ -1,6 +1,7 @@
 //! A remedy as a change to one YAML field.
 
 use crate::text::Location;
+use crate::text::wording::{code, series};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Edit {
@@ -18,6 +19,11 @@ pub enum Edit {
         at: Location,
         key: String,
     },
+    /// Adds an item, in YAML's flow style, to the `patches` of the kustomization that `at` is in.
+    AddPatch {
+        at: Location,
+        patch: String,
+    },
     /// Several that belong together, in the file of the first.
     All(Box<Edit>, Vec<Edit>),
 }
@@ -25,6 +31,8 @@ pub enum Edit {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum NewValue {
     Text(String),
+    /// Text for a template, which may replace text with actions in it.
+    Template(String),
     Flag(bool),
     List(Vec<String>),
     Block(Vec<(&'static str, NewValue)>),
@@ -33,7 +41,10 @@ pub enum NewValue {
 impl Edit {
     pub fn at(&self) -> &Location {
         match self {
-            Self::Set { beside: at, .. } | Self::Replace { at, .. } | Self::Rename { at, .. } => at,
+            Self::Set { beside: at, .. }
+            | Self::Replace { at, .. }
+            | Self::Rename { at, .. }
+            | Self::AddPatch { at, .. } => at,
             Self::All(first, _) => first.at(),
         }
     }
@@ -42,6 +53,28 @@ impl Edit {
         let (first, rest) = edits.split_first()?;
         let is_one_file = rest.iter().all(|edit| edit.at().file == first.at().file);
         is_one_file.then(|| Self::All(Box::new(first.clone()), rest.to_vec()))
+    }
+
+    /// For a person who makes an edit of a template or an overlay by hand.
+    pub fn instruction(&self) -> String {
+        let step = |part: &Self| match part {
+            Self::Set {
+                beside,
+                key,
+                value: NewValue::Template(text),
+            } => Some(format!(
+                "set {} at {}",
+                code(format!("{key}: '{text}'")),
+                code(beside)
+            )),
+            Self::AddPatch { at, patch } => Some(format!(
+                "add {} to `patches` in {}",
+                code(patch),
+                code(&at.file)
+            )),
+            _ => None,
+        };
+        series(self.parts().into_iter().filter_map(step), "and")
     }
 
     pub fn parts(&self) -> Vec<&Self> {

@@ -1,5 +1,6 @@
 use serde::{Deserialize, Serialize};
 
+use super::deployed::Deployed;
 use super::edit::Edit;
 use super::ids::SubscriptionId;
 use crate::text::Location;
@@ -131,6 +132,8 @@ pub struct Finding {
     pub remedy: String,
     /// The remedy as an edit, where only one makes sense.
     pub edit: Option<Edit>,
+    /// The edit is made to change this Application alone, though others share the line.
+    pub edit_spares_others: bool,
     /// What tells it from another finding of this rule on this image, in any revision and on any day.
     pub detail: String,
     /// The line is part of a template, which others may share.
@@ -147,6 +150,13 @@ impl Finding {
     pub fn subject(&self) -> String {
         let parts = self.application.iter().chain(&self.alias);
         parts.map(String::as_str).collect::<Vec<_>>().join("/")
+    }
+
+    /// Whether it is about this build, which is set by hand.
+    pub fn is_about(&self, pinned: &Deployed) -> bool {
+        self.subscription.is_none()
+            && self.at == pinned.current.at
+            && self.application.as_deref() == Some(pinned.application.name.as_str())
     }
 
     pub fn is_new(&self) -> bool {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::catalog::Catalog;
+use super::commit::{self, CommitFacts};
 use super::controller::Release;
 use super::deployed::MissingTag;
 use super::family::CustomFamily;
@@ -29,6 +30,8 @@ pub struct Forecast {
     pub pick_origin: Option<Origin>,
     pub current_origin: Option<Origin>,
     pub source: Option<SourceRepository>,
+    /// Present for `where`.
+    pub commit: Option<Arc<CommitFacts>>,
 }
 
 #[derive(Debug)]
@@ -100,6 +103,30 @@ impl Forecast {
             .or_origin(origin)
     }
 
+    /// The tag itself or, for a commit that is no tag, its best build.
+    pub fn tag_meant<'a>(&'a self, asked: &'a str) -> &'a str {
+        let Some(evidence) = self
+            .evidence
+            .as_ref()
+            .filter(|evidence| commit::is_commit(asked) && !evidence.inventory.contains(asked))
+        else {
+            return asked;
+        };
+        let builds = evidence.inventory.builds_of(asked);
+        let best = evidence
+            .selection
+            .candidates()
+            .find(|tag| builds.contains(tag));
+        best.or_else(|| {
+            evidence
+                .inventory
+                .tags
+                .iter()
+                .rfind(|tag| builds.contains(tag))
+        })
+        .map_or(asked, |tag| tag)
+    }
+
     pub fn replayed(&self) -> Option<&Replay> {
         self.replay.as_ref()?.as_ref().ok()
     }
@@ -115,6 +142,7 @@ impl From<Pick> for Forecast {
             pick_origin: None,
             current_origin: None,
             source: None,
+            commit: None,
         }
     }
 }

@@ -130,6 +130,35 @@ pub enum Gap {
         paths: Vec<String>,
         has_applications: bool,
     },
+    /// Only the cluster holds the current tag of this image.
+    CurrentUnknown(String),
+    /// What this image would deploy, or how it is rendered, is not known.
+    ImageUnknown {
+        name: String,
+        cause: Option<Box<Gap>>,
+    },
+    /// This place could not be read in full, and may name any build.
+    MayNameBuilds(Location),
+    /// Git's log does not reach back over the rollbacks that are to be kept.
+    TooLittleHistory,
+    VersionsUnlisted(PushTimesFailure),
+    ManifestUnread {
+        reference: String,
+        failure: RegistryFailure,
+    },
+    QuotaTooSmall {
+        needed: usize,
+        left: usize,
+    },
+    NothingKept,
+    /// `--app`, `--label` and `--namespace` leave no Application.
+    NoneSelected,
+    /// No image is known to come from the repository of this commit.
+    UnknownCommit(String),
+    /// These images may come from the commit's repository, and could not be asked.
+    NotCompared(Vec<String>),
+    /// This Application tracks nothing, and runs none of our images.
+    NothingOfOurs(String),
     NoSuchTarget {
         target: String,
         nearest: Option<String>,

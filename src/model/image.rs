@@ -186,6 +186,12 @@ impl PackageName {
         self.host == DOCKER_HUB
     }
 
+    /// `owner/name`. Where no build names its source, a package on GHCR is taken to have its repository's name.
+    pub fn usual_repository(&self) -> Option<String> {
+        self.is_ghcr()
+            .then(|| self.path.split('/').take(2).collect::<Vec<_>>().join("/"))
+    }
+
     pub fn is_ghcr(&self) -> bool {
         self.host == "ghcr.io"
     }

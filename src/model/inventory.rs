@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
+use super::commit;
 use super::failure::PushTimesFailure;
 use super::family::{self, CustomFamily, Family};
 use super::image::Tag;
@@ -12,6 +13,7 @@ use super::lineage::{Lineage, Standing};
 use super::origin::{Origin, OriginBasis};
 use super::policy::Policy;
 use super::pushes::Pushes;
+use itertools::Itertools;
 
 /// Numbers of tags, by family.
 pub type Counts = BTreeMap<String, usize>;
@@ -201,6 +203,19 @@ impl Inventory {
                 OriginBasis::Digest
             },
         })
+    }
+
+    /// The tags that name the commit, and the other names of those builds.
+    pub fn builds_of(&self, commit: &str) -> Vec<Tag> {
+        let named = self
+            .tags
+            .iter()
+            .filter(|tag| commit::names_commit(tag, commit));
+        named
+            .flat_map(|tag| self.names_of(tag))
+            .unique()
+            .map(Tag::from)
+            .collect()
     }
 
     /// `known` if it has the tag, or else one of just that name.

@@ -7,6 +7,7 @@ mod breach;
 mod catalog;
 mod change;
 mod cluster;
+pub mod commit;
 mod controller;
 mod delivery;
 mod deployed;
@@ -31,7 +32,9 @@ mod problem;
 mod pushes;
 mod render_failure;
 mod replay;
+mod retention;
 mod saved_tag;
+mod scope_summary;
 mod selection;
 mod selector;
 #[cfg(test)]
@@ -44,15 +47,14 @@ mod strategy;
 mod subscription;
 mod write_target;
 
-pub use analysis::{
-    Analysis, Assessment, Comparison, Health, Loosening, Purpose, Tally, Totals, Verdict,
-};
+pub use analysis::{Analysis, Assessment, Comparison, Loosening, Purpose, Tally, Totals, Verdict};
 pub use application::Application;
-pub use artifact::{Artifact, Build, Child, Dropped, ImageConfig};
+pub use artifact::{Artifact, Build, Child, Dropped, ImageConfig, Outline, Part};
 pub use breach::{Breach, BreachKind, Breaches, Limit, Witness};
 pub use catalog::Catalog;
 pub use change::{Change, CommitRange, Difference, Restarts};
-pub use cluster::{Cluster, LiveApplication, Pod};
+pub use cluster::{Cluster, Container, LiveApplication, Observed, Pod};
+pub use commit::{CommitFacts, Progress, Relation, Untold, Whereabouts};
 pub use controller::{
     Basis, Behaviour, Controller, Installation, OwnNamespace, Release, SkippedImage, SourceChoice,
 };
@@ -79,19 +81,21 @@ pub use listing::{Flaw, Listing};
 pub use manifest::Provenance;
 pub use origin::{Claims, Origin, OriginBasis, Silence, SourceRepository};
 pub use pick::{Blocker, Exhausted, Pick, Skip, Winner};
-pub use policy::{Policy, Starter};
+pub use policy::Policy;
 pub use problem::{
     ConfigFault, CrdFault, ProblemKind, Rejection, SettingProblem, StopCause, UnreadBecause,
 };
 pub use pushes::{CLOCK_SKEW, EARLIEST_REAL_DATE, Push, Pushes};
 pub use render_failure::{Absence, FileFailure, RenderFailure, Unreadable};
-pub use replay::{Period, Replay, TagPeriod};
+pub use replay::{Period, Recorded, Replay, TagPeriod};
+pub use retention::{KeepReason, KeptVersion, PackageSummary, Retention};
 pub use saved_tag::SavedTag;
+pub use scope_summary::{Activity, ScopeSummary};
 pub use selection::{Key, Loss, Ranked, Selection, Step};
 pub use selector::Selector;
 pub use settings::{Setting, Settings, Spelling};
 pub use source::{Source, SourceType};
-pub use state::State;
+pub use state::{Health, State};
 pub use strategy::Strategy;
 pub use subscription::{
     Certainty, Current, Declaration, DeclaringResource, Reverter, StrategyReset, Subscription,

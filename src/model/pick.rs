@@ -9,6 +9,7 @@ use super::image::Tag;
 use super::listing::Flaw;
 use super::selection::{Loss, Selection};
 use super::source::SourceType;
+use super::strategy::Strategy;
 use crate::text::Located;
 use crate::text::wording::code;
 
@@ -38,8 +39,6 @@ pub struct Exhausted {
     total: usize,
     /// The tag that came furthest.
     pub last: Option<(Tag, Loss)>,
-    /// How many fell at the same step as that tag.
-    alike: usize,
 }
 
 /// Why the controller fails on an image instead of choosing.
@@ -80,6 +79,15 @@ impl Pick {
         self.winner().map(|winner| &*winner.tag)
     }
 
+    /// What the controller writes for it.
+    pub fn written(&self, strategy: Strategy) -> Option<String> {
+        let winner = self.winner()?;
+        Some(match &winner.digest {
+            Some(digest) if strategy == Strategy::Digest => format!("{}@{digest}", winner.tag),
+            _ => winner.tag.to_string(),
+        })
+    }
+
     pub fn gap(&self) -> Option<&Gap> {
         match self {
             Self::Unknown(gap) => Some(gap),
@@ -103,34 +111,25 @@ impl Pick {
 
 impl Exhausted {
     pub fn of(selection: &Selection) -> Self {
-        let last = selection.last_removed().cloned();
-        let last_step = last.as_ref().map(|(_, loss)| loss.step());
-        let alike = selection
-            .lost
-            .iter()
-            .filter(|(_, loss)| Some(loss.step()) == last_step);
         Self {
             total: selection.lost.len(),
-            alike: alike.count(),
-            last,
+            last: selection.last_removed().cloned(),
         }
     }
 }
 
 impl fmt::Display for Exhausted {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { total, alike, last } = self;
+        let Self { total, last } = self;
         let Some((tag, loss)) = last else {
             return write!(f, "the package has no tags");
         };
         let tag = code(tag);
-        match (total, alike) {
-            (1, _) => write!(f, "the only tag, {tag}, {loss}"),
-            (_, 1) => write!(f, "the last of {total} tags to be left, {tag}, {loss}"),
-            _ if alike == total => write!(f, "all {total} tags fail like {tag}, which {loss}"),
+        match total {
+            1 => write!(f, "the only tag, {tag}, {loss}"),
             _ => write!(
                 f,
-                "the last {alike} of {total} tags fail like {tag}, which {loss}"
+                "none of the {total} tags is left: {tag} comes closest, and {loss}"
             ),
         }
     }

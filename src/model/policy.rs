@@ -1,5 +1,6 @@
 use std::fmt;
 
+use super::family;
 use crate::go::glob::Glob;
 use crate::text::wording::{code, series};
 
@@ -30,6 +31,20 @@ impl Policy {
         (!branches.is_empty()).then_some(Self { branches })
     }
 
+    /// Sorts the strictest first: the default branch, then releases, then the fewest others.
+    pub fn laxity(&self) -> (bool, usize, bool, usize) {
+        let is_side =
+            |branch: &&String| !family::is_default_branch(branch) && *branch != family::VERSION;
+        let is_for_work = |branch: &String| branch.contains('*') || family::is_side_branch(branch);
+        let has_releases = self.branches.iter().any(|branch| branch == family::VERSION);
+        (
+            self.branches.iter().any(is_for_work),
+            self.branches.iter().filter(is_side).count(),
+            has_releases,
+            self.branches.len(),
+        )
+    }
+
     pub fn allows(&self, branch: &str) -> bool {
         let branch = as_in_tags(branch);
         self.branches.iter().any(|allowed| {
@@ -42,12 +57,4 @@ impl fmt::Display for Policy {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&series(self.branches.iter().map(code), "or"))
     }
-}
-
-/// The policy that a repository's filters already follow.
-#[derive(Clone, Debug)]
-pub struct Starter {
-    pub usual: Policy,
-    /// Each with the names of the Applications that follow it instead.
-    pub exceptions: Vec<(Policy, Vec<String>)>,
 }

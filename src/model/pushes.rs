@@ -17,6 +17,9 @@ const ORDER_TOLERANCE: SignedDuration = SignedDuration::from_mins(5);
 /// What GitHub calls a package version. Snapshots store it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Push {
+    /// GitHub's, by which a version is deleted.
+    #[serde(skip)]
+    pub id: Option<u64>,
     pub digest: Tag,
     pub pushed: Timestamp,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

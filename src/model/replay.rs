@@ -24,10 +24,22 @@ pub struct Replay {
     pub pushes: Counts,
 }
 
+/// What git's log holds of one image.
+#[derive(Clone, Debug)]
+pub struct Recorded {
+    pub period: Replay,
+    /// The period of the same length before it, where the log reaches that far.
+    pub earlier: Option<Replay>,
+    /// The repository's address for a browser.
+    pub address: Option<String>,
+}
+
 /// A stretch of time during which one tag was the pick.
 #[derive(Clone, Debug)]
 pub struct TagPeriod {
     pub tag: Tag,
+    /// The tag before it.
+    pub replaced: Option<Tag>,
     /// The commit that wrote it, where it comes from git's log.
     pub commit: Option<String>,
     pub from: Timestamp,
@@ -39,6 +51,17 @@ pub struct TagPeriod {
 }
 
 impl Period {
+    /// The period of the same length that ends as this one starts.
+    pub fn earlier(self) -> Self {
+        let start = self
+            .start
+            .saturating_sub(self.start.duration_until(self.end));
+        Self {
+            start: start.unwrap_or(Timestamp::MIN),
+            end: self.start,
+        }
+    }
+
     pub fn contains(&self, time: Timestamp) -> bool {
         self.start < time && time <= self.end
     }
@@ -67,8 +90,10 @@ impl Replay {
                 last_branches.clone_from(&branches);
             }
             let is_forbidden = inventory.forbidden(&tag, policy).is_some();
+            let replaced = tag_periods.last().map(|previous| previous.tag.clone());
             tag_periods.push(TagPeriod {
                 tag,
+                replaced,
                 commit,
                 from,
                 until: period.end,

@@ -5,7 +5,7 @@ use std::fmt;
 use jiff::Timestamp;
 
 use super::artifact::Dropped;
-use super::image::Tag;
+use super::image::{Tag, is_tag};
 use crate::go::semver::Version;
 use crate::text::wording::code;
 
@@ -110,7 +110,8 @@ impl fmt::Display for Loss {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Filtered => write!(f, "does not pass allow-tags"),
-            Self::Ignored(pattern) => write!(f, "is ignored by {}", code(pattern)),
+            Self::Ignored(pattern) if is_tag(pattern) => write!(f, "is listed in ignore-tags"),
+            Self::Ignored(pattern) => write!(f, "matches {} in ignore-tags", code(pattern)),
             Self::NotTheTrackedTag => write!(f, "is not the tag that the digest strategy tracks"),
             Self::NotAVersion => write!(f, "is not a version"),
             Self::Prerelease => write!(

@@ -2,6 +2,7 @@
 
 use std::fmt::Debug;
 
+use super::application::Application;
 use super::edit::{Edit, NewValue};
 use super::strategy::Strategy;
 use crate::text::{Located, Location, Partial};
@@ -82,6 +83,16 @@ pub trait Spelling: Debug + Send + Sync {
 
     /// The edit that does so. `settings` are those in force.
     fn edit(&self, settings: &Settings, setting: Setting, value: NewValue) -> Edit;
+
+    /// Where a set or an overlay makes the Application, the edit by which it alone ignores these tags too.
+    fn ignore_for_one(
+        &self,
+        _application: &Application,
+        _settings: &Settings,
+        _tags: &[String],
+    ) -> Option<Edit> {
+        None
+    }
 
     /// The edit that adds a write key which is absent. `sibling` is where another one stands.
     fn add_keys(&self, sibling: Option<&Location>, keys: &[(Setting, String)]) -> Option<Edit>;

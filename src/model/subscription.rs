@@ -97,6 +97,8 @@ pub struct Current {
     pub certainty: Certainty,
     /// What stands in the file, where it lacks quotes and is read as another number.
     pub miswritten: Option<String>,
+    /// Kubernetes' reason why a container of it cannot start.
+    pub failure: Option<String>,
     pub tag: Option<String>,
     pub digest: Option<String>,
     pub at: Location,
@@ -184,6 +186,11 @@ impl Subscription {
                     .map_or_else(|| self.image().identity(), str::to_owned),
             )
         }
+    }
+
+    /// Whether updates are off on purpose.
+    pub fn is_frozen(&self) -> bool {
+        self.settings.ignored().iter().any(|pattern| pattern == "*")
     }
 
     pub fn alias(&self) -> Option<&str> {

@@ -111,6 +111,7 @@ pub fn fate(
     }: &Assessment,
     tag: &str,
 ) -> (Option<&'static str>, String) {
+    let tag = forecast.tag_meant(tag);
     let lost = |loss: &Loss| {
         let verdict = match loss.step() {
             Step::AllowTags => "filtered",

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 
 use crate::model::{Analysis, Finding, Level, Topic};
+use itertools::Itertools;
 
 use crate::text::wording::{code, count, series};
 
@@ -130,7 +131,10 @@ impl<'a> Cause<'a> {
     /// `application/alias` of each image, the lead's first.
     pub fn subjects(&self) -> Vec<String> {
         let subjects = self.findings.iter().map(|finding| finding.subject());
-        distinct(subjects.filter(|subject| !subject.is_empty()))
+        subjects
+            .filter(|subject| !subject.is_empty())
+            .unique()
+            .collect()
     }
 
     /// The one image's name, or how many there are.
@@ -161,29 +165,32 @@ impl<'a> Cause<'a> {
             finding.topic == Topic::PickChange && finding.subscription == self.lead.subscription
         };
         let change = self.findings.iter().find(is_leads_change).copied();
-        distinct(
-            self.variants()
-                .into_iter()
-                .chain(change)
-                .map(|finding| finding.message.clone()),
-        )
+        self.variants()
+            .into_iter()
+            .chain(change)
+            .map(|finding| finding.message.clone())
+            .unique()
+            .collect()
     }
 
     pub fn remedies(&self) -> Vec<String> {
-        distinct(self.variants().into_iter().map(|finding| finding.advice()))
+        self.variants()
+            .into_iter()
+            .map(Finding::advice)
+            .unique()
+            .collect()
     }
 
     /// "This one line affects `a`, `b` and 38 more. The same fault raises `wrong-branch`."
     pub fn reach(&self) -> Option<String> {
         let subjects = self.subjects();
-        let rules = distinct(
-            self.findings
-                .iter()
-                .filter(|finding| {
-                    finding.rule != self.lead.rule && finding.topic != Topic::PickChange
-                })
-                .map(|finding| finding.rule),
-        );
+        let rules = (self
+            .findings
+            .iter()
+            .filter(|finding| finding.rule != self.lead.rule && finding.topic != Topic::PickChange)
+            .map(|finding| finding.rule))
+        .unique()
+        .collect_vec();
         let mut sentences = Vec::new();
         if subjects.len() > 1 {
             sentences.push(format!(
@@ -220,22 +227,11 @@ impl<'a> Cause<'a> {
 }
 
 impl Batch<'_> {
-    /// Names every line that needs an edit, and only the first few of any other.
+    /// Names the first few, and counts the rest.
     pub fn other_places(&self) -> Option<String> {
-        let places = self.others.iter().map(Cause::place);
-        let places = if self.others.first()?.needs_an_edit() {
-            places.collect::<Vec<_>>().join(", ")
-        } else {
-            series(places, "and")
-        };
-        Some(format!("Likewise at {places}. `--details` shows each."))
+        let places = series(self.others.iter().map(Cause::place), "and");
+        (!places.is_empty()).then(|| format!("The same at {places}. `--details` shows each."))
     }
-}
-
-/// In the order in which they first come.
-pub fn distinct<T: Hash + Eq + Clone>(items: impl Iterator<Item = T>) -> Vec<T> {
-    let mut seen = HashSet::new();
-    items.filter(|item| seen.insert(item.clone())).collect()
 }
 
 /// The items with equal keys together, in the order in which the keys first come.
@@ -243,14 +239,12 @@ pub fn gather<T, Key: Hash + Eq>(
     items: impl IntoIterator<Item = T>,
     key: impl Fn(&T) -> Key,
 ) -> Vec<Vec<T>> {
-    let mut groups: Vec<Vec<T>> = Vec::new();
-    let mut positions = HashMap::new();
-    for item in items {
-        let position = *positions.entry(key(&item)).or_insert(groups.len());
-        match groups.get_mut(position) {
-            Some(group) => group.push(item),
-            None => groups.push(vec![item]),
-        }
-    }
-    groups
+    let groups = items
+        .into_iter()
+        .enumerate()
+        .into_group_map_by(|(_, item)| key(item));
+    let in_order = groups.into_values().sorted_by_key(|group| group[0].0);
+    in_order
+        .map(|group| group.into_iter().map(|(_, item)| item).collect())
+        .collect()
 }

@@ -1,5 +1,6 @@
 //! Keeps untrusted text inert in terminals, Actions logs and Markdown.
 
+use crate::text::wording::for_people;
 /// Controls, line separators, and the invisible marks that reorder text.
 fn is_unsafe(c: char) -> bool {
     c.is_control()
@@ -9,7 +10,7 @@ fn is_unsafe(c: char) -> bool {
 /// One line with no control characters, and no `##[`, which the Actions runner obeys anywhere in a line.
 pub fn plain(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
-    for c in text.chars() {
+    for c in for_people(text).chars() {
         if is_unsafe(c) {
             safe.extend(c.escape_default())
         } else {

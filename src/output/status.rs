@@ -1,39 +1,136 @@
 //! One row an image: what runs, what should, where each came from, and how they stand.
 
-use super::phrases;
-use crate::model::{Analysis, Assessment, Forecast, Health, Origin, State, Strategy};
+use itertools::Itertools;
+
+use super::blocks::{Block, Cell, Row, Table};
+use super::{cause, notes, phrases, verdict};
+use crate::model::{
+    Analysis, AssessedBuild, Assessment, Forecast, Health, Origin, State, Strategy, Topic,
+};
 use crate::text::wording::{count, series};
 
-pub const COLUMNS: [&str; 5] = ["Image", "Current", "Pick", "Origin", "State"];
-
-pub struct Row {
-    pub health: Health,
-    /// Plain text, with no literals marked.
-    pub cells: [String; 5],
+pub fn blocks(analysis: &Analysis) -> Vec<Block<'_>> {
+    let mut causes = cause::of(analysis);
+    causes.retain(|cause| {
+        cause.is_fault() || analysis.wants_details || cause.lead.topic == Topic::Current
+    });
+    vec![
+        Block::Verdict,
+        Block::Table(table(analysis)),
+        Block::Causes(cause::batches(causes, analysis.wants_details)),
+        Block::Unknowns,
+        Block::Notes(
+            advice(analysis)
+                .into_iter()
+                .chain(notes::all(analysis))
+                .collect(),
+        ),
+        Block::Closing(verdict::last_line(analysis)),
+    ]
 }
 
 /// Worst first.
-pub fn rows(analysis: &Analysis) -> Vec<Row> {
-    let mut all: Vec<&Assessment> = analysis.assessments.iter().collect();
-    all.sort_by_key(|one| (one.health.min(Health::AtRisk), one.state, one.health));
-    all.into_iter().map(row).collect()
+fn table(analysis: &Analysis) -> Table {
+    let tracked = analysis.assessments.iter().map(|assessment| {
+        (
+            (
+                !assessment.is_forbidden,
+                assessment.health.min(Health::AtRisk),
+                assessment.state,
+                assessment.health,
+            ),
+            tracked_row(assessment),
+        )
+    });
+    let pinned = analysis.pinned.iter().map(|build| {
+        (
+            (
+                !build.is_forbidden,
+                build.health.min(Health::AtRisk),
+                Some(State::UpToDate),
+                build.health,
+            ),
+            pinned_row(build),
+        )
+    });
+    Table {
+        columns: &["Image", "Current", "Pick", "Origin", "State"],
+        rows: tracked
+            .chain(pinned)
+            .sorted_by_key(|(urgency, _)| *urgency)
+            .map(|(_, row)| row)
+            .collect(),
+    }
 }
 
-fn row(one: &Assessment) -> Row {
-    let pick = match one.written_tag() {
-        Some(written) => short_digest(&written),
-        None => phrases::pick(&one.forecast.pick),
-    };
-    let state = one.state.unwrap_or(State::Unknown).name().to_owned();
-    Row {
-        health: one.health,
-        cells: [
-            one.subscription.name(),
-            current(one),
-            pick,
-            origin(&one.forecast),
-            state,
+/// The images that are set by hand, for a page that shows the others in another way.
+pub fn pinned_table(analysis: &Analysis) -> Table {
+    let row = |build: &AssessedBuild| Row {
+        health: Some(build.health),
+        cells: vec![
+            Cell::literal(build.deployed.name()),
+            Cell::literal(short_digest(&build.deployed.current.version())),
+            Cell::prose(forbidden_first(
+                build.is_forbidden,
+                &branches(build.lookup.origin.as_ref()).unwrap_or("-".to_owned()),
+            )),
+            Cell::literal(&build.deployed.current.at),
         ],
+    };
+    Table {
+        columns: &["Set by hand", "Current", "Origin", "Where"],
+        rows: analysis
+            .pinned
+            .iter()
+            .sorted_by_key(|build| build.health)
+            .map(row)
+            .collect(),
+    }
+}
+
+fn tracked_row(assessment: &Assessment) -> Row {
+    let pick = assessment.written_tag().map_or_else(
+        || phrases::pick(&assessment.forecast.pick),
+        |written| short_digest(&written),
+    );
+    Row {
+        health: Some(assessment.health),
+        cells: vec![
+            Cell::literal(assessment.subscription.name()),
+            Cell::literal(current(assessment)),
+            Cell::literal(pick),
+            Cell::literal(origin(&assessment.forecast)),
+            Cell::prose(forbidden_first(
+                assessment.is_forbidden,
+                assessment.state.unwrap_or(State::Unknown).name(),
+            )),
+        ],
+    }
+}
+
+fn pinned_row(build: &AssessedBuild) -> Row {
+    let state = if build.deployed.current.failure.is_some() {
+        State::Failing.name()
+    } else {
+        "set by hand"
+    };
+    Row {
+        health: Some(build.health),
+        cells: vec![
+            Cell::literal(build.deployed.name()),
+            Cell::literal(short_digest(&build.deployed.current.version())),
+            Cell::literal("-"),
+            Cell::literal(branches(build.lookup.origin.as_ref()).unwrap_or("-".to_owned())),
+            Cell::prose(forbidden_first(build.is_forbidden, state)),
+        ],
+    }
+}
+
+pub fn forbidden_first(is_forbidden: bool, text: &str) -> String {
+    if is_forbidden {
+        format!("forbidden, {text}")
+    } else {
+        text.to_owned()
     }
 }
 
@@ -43,7 +140,7 @@ fn current(assessment: &Assessment) -> String {
     let Some(current) = &subscription.current else {
         return "-".to_owned();
     };
-    let mut text = Vec::from_iter(assessment.current_tags()).join(", ");
+    let mut text = assessment.current_tags().iter().join(", ");
     if let Some(digest) = current
         .digest
         .as_ref()
@@ -57,40 +154,46 @@ fn current(assessment: &Assessment) -> String {
     text
 }
 
-fn short_digest(reference: &str) -> String {
-    match reference.split_once("@sha256:") {
-        Some((tag, digest)) => format!("{tag}@{}", digest.get(..7).unwrap_or(digest)),
+pub fn short_digest(reference: &str) -> String {
+    match reference.split_once("sha256:") {
+        Some((tag, digest)) => format!("{}@{digest:.7}", tag.trim_end_matches('@')),
         None => reference.to_owned(),
     }
 }
 
-/// The current tag's branch, and then the pick's where that is another.
+fn branches(origin: Option<&Origin>) -> Option<String> {
+    let branches = &origin?.branches;
+    Some(if branches.is_empty() {
+        "no allowed branch".to_owned()
+    } else {
+        series(branches.iter().cloned(), "and")
+    })
+}
+
+/// The current tag's branch, and the pick's where that is another.
 fn origin(forecast: &Forecast) -> String {
-    let branches = |origin: &Option<Origin>| match origin {
-        Some(origin) if origin.branches.is_empty() => "no allowed branch".to_owned(),
-        Some(origin) => series(origin.branches.iter().cloned(), "and"),
-        None => "-".to_owned(),
-    };
     match (
-        branches(&forecast.current_origin),
-        branches(&forecast.pick_origin),
+        branches(forecast.current_origin.as_ref()),
+        branches(forecast.pick_origin.as_ref()),
     ) {
-        (current, pick) if current == pick => pick,
-        (current, pick) => format!("{current} > {pick}"),
+        (Some(current), Some(pick)) if current != pick => format!("{current}, next {pick}"),
+        (Some(current), _) => current,
+        (None, Some(pick)) => format!("next {pick}"),
+        (None, None) => "-".to_owned(),
     }
 }
 
 /// The step that would settle the states that are unknown only for want of a sure current tag.
-pub fn advice(analysis: &Analysis) -> Option<String> {
-    let lacks_current =
-        |one: &&Assessment| one.state == Some(State::Unknown) && one.forecast.pick.is_settled();
+fn advice(analysis: &Analysis) -> Option<String> {
+    let lacks_current = |assessment: &&Assessment| {
+        assessment.state == Some(State::Unknown) && assessment.forecast.pick.is_settled()
+    };
     let unsure: Vec<&Assessment> = analysis.assessments.iter().filter(lacks_current).collect();
     let images = count(unsure.len(), "image");
-    Some(match unsure.first()?.running {
+    Some(match unsure.first()?.observed {
         Some(_) => format!("The dump shows no Pod or status for {images}."),
         None => format!(
-            "Git does not hold the current tag of {images} (`?` or `-`). Pass the output of \
-             `kubectl get applications,pods -A -o json` as `--running`."
+            "Git does not hold the current tag of {images} (`?` or `-`). Pass the output of `kubectl get applications,pods -A -o json` as `--running`."
         ),
     })
 }

@@ -2,11 +2,12 @@
 
 use std::mem::discriminant;
 
-use super::cause::{distinct, gather};
+use super::cause::gather;
 use super::{failure, gap};
 use crate::model::{Analysis, Gap, RegistryFailure, RenderFailure, UnknownCause};
 use crate::text::Location;
 use crate::text::wording::{code, series};
+use itertools::Itertools;
 
 /// The picks or places that one step would make known.
 pub struct Unknown<'a> {
@@ -34,7 +35,7 @@ pub fn all(analysis: &Analysis) -> Vec<Unknown<'_>> {
         let text = if others.is_empty() {
             words
         } else {
-            format!("{words} Likewise at {others}.")
+            format!("{words} The same at {others}.")
         };
         all.push(Unknown {
             title: "Could not be read in full",
@@ -63,7 +64,7 @@ pub fn once(named: &[(String, String)]) -> String {
     let Some((_, reason)) = named.first() else {
         return String::new();
     };
-    let names = series(distinct(named.iter().map(|(name, _)| code(name))), "and");
+    let names = series(named.iter().map(|(name, _)| code(name)).unique(), "and");
     if named.iter().all(|(_, other)| other == reason) {
         format!("For {names}: {reason}")
     } else {

@@ -61,40 +61,63 @@ pub fn headline(analysis: &Analysis) -> String {
 }
 
 pub fn next_step(analysis: &Analysis) -> String {
-    match analysis
+    let worst = analysis
         .new_findings()
         .next()
-        .filter(|worst| worst.level >= Level::Warning)
-    {
-        Some(_) if analysis.verdict == Verdict::Incomplete => TAKE_THE_STEP.to_owned(),
-        Some(worst) if worst.topic == Topic::Operation => "Read the controller's log.".to_owned(),
-        Some(worst) if worst.edit.is_some() && !worst.is_rendered => {
-            format!("Start at {}, or run `would-deploy fix`.", code(&worst.at))
-        }
-        Some(worst) => format!("Start at {}.", code(&worst.at)),
-        None if analysis.verdict == Verdict::Incomplete => TAKE_THE_STEP.to_owned(),
-        None if analysis
+        .filter(|worst| worst.level >= Level::Warning);
+    let is_loosened = analysis
+        .comparison
+        .as_ref()
+        .is_some_and(|comparison| !comparison.loosenings.is_empty());
+    let healths = || {
+        analysis
             .assessments
             .iter()
-            .any(|one| one.health == Health::AtRisk) =>
-        {
+            .map(|assessment| assessment.health)
+            .chain(analysis.pinned.iter().map(|build| build.health))
+    };
+    match worst {
+        _ if analysis.verdict == Verdict::Incomplete => towards_completeness(analysis),
+        Some(worst) if worst.topic == Topic::Operation => {
+            format!("Start with {}. {}", code(worst.subject()), worst.remedy)
+        }
+        Some(worst) if worst.edit.is_some() && (!worst.is_rendered || worst.edit_spares_others) => {
+            let base = analysis
+                .comparison
+                .as_ref()
+                .map(|base| format!(" --base {:.7}", base.commit));
+            format!(
+                "Start at {}, or run `would-deploy fix{}`.",
+                code(&worst.at),
+                base.unwrap_or_default()
+            )
+        }
+        Some(worst) => format!("Start at {}.", code(&worst.at)),
+        None if healths().any(|health| health == Health::AtRisk) => {
             "Find out why a forbidden branch deployed.".to_owned()
         }
-        None if analysis
-            .comparison
-            .as_ref()
-            .is_some_and(|comparison| !comparison.loosenings.is_empty()) =>
-        {
-            "Make sure that the check is meant to be loosened.".to_owned()
-        }
-        None if analysis.starter.is_some() => {
-            "Save the policy, so that branches are checked too.".to_owned()
+        None if is_loosened => "Make sure that the check is meant to be loosened.".to_owned(),
+        None if analysis.lacks_policy() => {
+            "Run `would-deploy init` to state which branches may deploy.".to_owned()
         }
         None => "Nothing to do.".to_owned(),
     }
 }
 
-const TAKE_THE_STEP: &str = "Take the step given for what could not be checked.";
+fn towards_completeness(analysis: &Analysis) -> String {
+    match (
+        analysis.new_unresolved().next(),
+        analysis.unknown_picks().next(),
+    ) {
+        (Some(item), _) => format!("Start at {}, which was not read in full.", code(&item.at)),
+        (_, Some((subscription, _))) => format!(
+            "Start with {}, whose pick is unknown.",
+            code(subscription.name())
+        ),
+        _ if analysis.has_nothing_to_check() => "Check the path.".to_owned(),
+        _ => "Supply it, and run again.".to_owned(),
+    }
+}
 
 pub fn last_line(analysis: &Analysis) -> String {
     format!("{}. {}", headline(analysis), next_step(analysis))

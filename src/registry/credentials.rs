@@ -44,6 +44,11 @@ pub fn packages_api_url() -> String {
     }
 }
 
+/// `GITHUB_TOKEN`, unless it belongs to another host than [`packages_api_url`].
+pub fn token_for_packages_api() -> Option<Secret> {
+    Secret::from_variable("GITHUB_TOKEN").filter(|_| !is_enterprise())
+}
+
 /// In the order in which to try them.
 pub async fn find(package: &PackageName) -> Vec<Credential> {
     let tokens = if package.is_ghcr() {

@@ -38,17 +38,19 @@ pub struct Live {
     /// One for each token.
     packages_apis: OnceCell<Vec<Result<Rc<PackagesApi>, PushTimesFailure>>>,
     /// With `SOURCE_TOKEN`, which reads source repositories and is sent to no registry.
-    source_api: Option<Rc<PackagesApi>>,
+    source_api: OnceCell<Option<Rc<PackagesApi>>>,
+    /// With `GITHUB_TOKEN`, for the sources of images in other registries.
+    workflow_api: OnceCell<Option<Rc<PackagesApi>>>,
     docker_hub_allowance: Rc<Cell<usize>>,
 }
 
 impl Live {
     pub fn new(options: LiveOptions) -> anyhow::Result<Self> {
         let client = net::client()?;
-        let source_api = net::Secret::from_variable("SOURCE_TOKEN")
-            .and_then(|token| PackagesApi::new(&client, &token).ok());
+
         Ok(Self {
-            source_api: source_api.map(Rc::new),
+            source_api: OnceCell::new(),
+            workflow_api: OnceCell::new(),
             transport: Rc::new(Transport::new(client.clone(), options.on_request.clone())),
             options,
             client,
@@ -108,10 +110,19 @@ impl Live {
             .flatten()
             .flatten()
             .filter(|_| name.is_ghcr());
-        let github = self
+        // A client can be made only inside the runtime.
+        let connect =
+            |token: Option<net::Secret>| PackagesApi::new(&self.client, &token?).ok().map(Rc::new);
+        let for_sources = self
             .source_api
+            .get_or_init(|| connect(net::Secret::from_variable("SOURCE_TOKEN")));
+        let for_others = self
+            .workflow_api
+            .get_or_init(|| connect(credentials::token_for_packages_api()));
+        let github = for_sources
             .iter()
             .chain(for_packages)
+            .chain(for_others.iter().filter(|_| !name.is_ghcr()))
             .cloned()
             .collect();
         let contents = Contents::Live {

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::provenance;
 use crate::model::image::is_digest;
-use crate::model::{Artifact, Child, ImageConfig, RegistryFailure};
+use crate::model::{Artifact, Child, ImageConfig, Part, RegistryFailure};
 
 pub const ACCEPT: &str = "application/vnd.oci.image.index.v1+json, application/vnd.oci.image.manifest.v1+json, \
     application/vnd.docker.distribution.manifest.list.v2+json, application/vnd.docker.distribution.manifest.v2+json, \
@@ -71,6 +71,24 @@ pub fn parse(body: &[u8]) -> Result<Manifest, RegistryFailure> {
             _ => other("a schema 1 manifest without history"),
         },
     )
+}
+
+/// Every item of an index. A manifest of another kind has none.
+pub fn parts(body: &[u8]) -> Result<Vec<Part>, RegistryFailure> {
+    let raw: Raw = serde_json::from_slice(body).map_err(|_| RegistryFailure::InvalidManifest)?;
+    let part = |item: Descriptor| {
+        // A build cache lists blobs, which are no versions.
+        let is_leaf = ["image.manifest.v1", "manifest.v2", "layer", "cacheconfig"]
+            .iter()
+            .any(|kind| item.media_type.contains(kind));
+        is_digest(&item.digest)
+            .then_some(Part {
+                digest: item.digest,
+                may_have_parts: !is_leaf,
+            })
+            .ok_or(RegistryFailure::InvalidDigest)
+    };
+    raw.manifests.into_iter().flatten().map(part).collect()
 }
 
 fn index(descriptors: Vec<Descriptor>) -> Result<Artifact, RegistryFailure> {

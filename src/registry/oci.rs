@@ -15,6 +15,7 @@ use super::once::OncePerKey;
 use super::provenance;
 use super::session::Session;
 use super::transport::Call;
+use crate::model::Outline;
 use crate::model::image::{is_digest, is_tag};
 use crate::model::{
     Artifact, Build, Claims, ImageConfig, NetCause, NetFailure, RegistryFailure, Tag,
@@ -165,10 +166,7 @@ impl Oci {
             Some(reply) => reply,
             None => self.manifest(tag).await?,
         };
-        let digest = match declared_digest(&reply) {
-            Some(digest) => digest.to_owned(),
-            None => format!("sha256:{}", sha256_hex(&reply.body)),
-        };
+        let digest = digest_of(&reply);
         let artifact = self.cached_or(&digest, self.artifact(reply)).await?;
         Ok(Build { digest, artifact })
     }
@@ -176,6 +174,25 @@ impl Oci {
     pub async fn stored(&self, digest: &str) -> Read<Artifact> {
         let read = async { self.artifact(self.manifest(digest).await?).await };
         self.cached_or(digest, read).await
+    }
+
+    /// As the registry has it now, whatever the cache says.
+    pub async fn outline(&self, reference: &str) -> Read<Outline> {
+        let reply = self.manifest(reference).await?;
+        Ok(Outline {
+            parts: manifest::parts(&reply.body)?,
+            digest: digest_of(&reply),
+        })
+    }
+
+    /// Whether the registry says that it lacks this manifest. The cache is no evidence either way.
+    pub async fn lacks(&self, digest: &str, is_read_anyway: bool) -> bool {
+        let failure = if is_read_anyway && !self.cached.contains_key(digest) {
+            self.stored(digest).await.err()
+        } else {
+            self.manifest(digest).await.err()
+        };
+        failure.is_some_and(|failure| failure.is_missing())
     }
 
     /// It is kept as the labels of an image, so that the cache can hold it.
@@ -287,6 +304,13 @@ fn verified(reply: Reply, reference: &str) -> Result<Reply, NetFailure> {
         Some(_) => Err(NetFailure::passing(NetCause::DigestMismatch)),
         None => reply.whole_json(),
     }
+}
+
+fn digest_of(reply: &Reply) -> String {
+    declared_digest(reply).map_or_else(
+        || format!("sha256:{}", sha256_hex(&reply.body)),
+        str::to_owned,
+    )
 }
 
 fn declared_digest(reply: &Reply) -> Option<&str> {

@@ -13,6 +13,7 @@ use super::oci::Oci;
 use super::origin_facts::OriginFacts;
 use super::packages_api::PackagesApi;
 use super::pager::Pager;
+use crate::model::Outline;
 use crate::model::{
     Artifact, Build, Child, Claims, ImageConfig, PackageName, Push, PushTimesFailure, Pushes,
     RegistryFailure, Silence, Tag,
@@ -102,6 +103,7 @@ impl Package {
             .collect();
         if let Ok(pager) = &mut self.pager {
             pager.add(Push {
+                id: None,
                 digest: digest.into(),
                 pushed: time,
                 tags,
@@ -204,6 +206,24 @@ impl Package {
         Ok(pager.read())
     }
 
+    /// How many requests [`Self::all_pushes`] still has to make.
+    pub fn unread_pages(&self) -> usize {
+        self.pager.as_ref().map_or(0, Pager::unread_pages)
+    }
+
+    /// How many requests the token may still make to GitHub's API this hour, where GitHub says.
+    pub async fn requests_left(&self) -> Option<usize> {
+        self.pager.as_ref().ok()?.requests_left().await
+    }
+
+    /// A snapshot does not record it.
+    pub async fn outline(&self, reference: &str) -> Result<Outline, RegistryFailure> {
+        match &self.contents {
+            Contents::Live { oci, .. } => oci.outline(reference).await,
+            Contents::Recorded(_) => Err(RegistryFailure::BuildNotRecorded),
+        }
+    }
+
     /// Whether knowing a tag's digest could save reading it.
     pub fn has_cache(&self) -> bool {
         matches!(&self.contents, Contents::Live { oci, .. } if !oci.cached.is_empty())
@@ -233,6 +253,29 @@ impl Package {
         };
         self.fill_children(&mut build.artifact, wanted, 0).await?;
         Ok(build)
+    }
+
+    /// Whether the tag is listed and cannot be pulled, as after a clean-up of untagged versions.
+    pub async fn is_gutted(
+        &self,
+        tag: &str,
+        wanted: &dyn Fn(&Child) -> bool,
+        is_read_anyway: bool,
+    ) -> bool {
+        match (self.build(tag, None, &|_| false).await, &self.contents) {
+            (Err(failure), _) => failure.is_missing(),
+            (Ok(build), Contents::Live { oci, .. }) if !self.imagined.contains_key(tag) => {
+                let children = build
+                    .artifact
+                    .children()
+                    .iter()
+                    .filter(|child| wanted(child));
+                join_all(children.map(|child| oci.lacks(&child.digest, is_read_anyway)))
+                    .await
+                    .contains(&true)
+            }
+            (Ok(_), _) => false,
+        }
     }
 
     async fn fill_children(

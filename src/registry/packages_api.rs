@@ -20,6 +20,8 @@ pub struct PackagesApi {
     github: Octocrab,
     kinds_by_owner: OncePerKey<Result<Vec<OwnerKind>, PushTimesFailure>>,
     own_login: OnceCell<Option<String>>,
+    /// By route, since several packages may come from one repository.
+    comparisons: OncePerKey<Result<bool, Silence>>,
 }
 
 /// It decides under which route GitHub lists an owner's packages.
@@ -61,6 +63,7 @@ impl PackagesApi {
             github,
             kinds_by_owner: OncePerKey::new(),
             own_login: OnceCell::new(),
+            comparisons: OncePerKey::new(),
         })
     }
 
@@ -114,13 +117,18 @@ impl PackagesApi {
         branch: &str,
         commit: &str,
     ) -> Result<bool, Silence> {
+        let branch: String = url::form_urlencoded::byte_serialize(branch.as_bytes()).collect();
+        let route = format!("/repos/{repository}/compare/{branch}...{commit}");
+        self.comparisons.get(&route, self.is_behind(&route)).await
+    }
+
+    async fn is_behind(&self, route: &str) -> Result<bool, Silence> {
         // octocrab's model demands every field of every commit, and one is enough.
         #[derive(serde::Deserialize)]
         struct Comparison {
             status: String,
         }
-        let branch: String = url::form_urlencoded::byte_serialize(branch.as_bytes()).collect();
-        let route = format!("/repos/{repository}/compare/{branch}...{commit}");
+
         let reply: Result<Comparison, _> = self
             .github
             .get(route, Some(&[("per_page", 1)]))
@@ -151,6 +159,16 @@ impl PackagesApi {
 }
 
 impl Listing {
+    /// Asking does not count against the quota.
+    pub async fn requests_left(&self) -> Option<usize> {
+        let limits: serde_json::Value = self.github.get("/rate_limit", None::<&()>).await.ok()?;
+        limits
+            .pointer("/resources/core/remaining")?
+            .as_u64()?
+            .try_into()
+            .ok()
+    }
+
     pub async fn page(&self, number: u32) -> Result<Page, PushTimesFailure> {
         let packages = match self.owner_kind {
             OwnerKind::Organisation => self.github.packages().org(&self.owner),
@@ -177,6 +195,7 @@ fn push_of(version: PackageVersion) -> Option<Push> {
     let container = version.metadata.and_then(|metadata| metadata.container);
     let tags = container.into_iter().flat_map(|container| container.tags);
     is_digest(&version.name).then(|| Push {
+        id: Some(version.id.into_inner()),
         digest: version.name.into(),
         pushed: version.created_at,
         tags: tags.map(Tag::from).collect(),

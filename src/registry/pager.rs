@@ -62,6 +62,28 @@ impl Pager {
         self.read.borrow().clone()
     }
 
+    pub fn unread_pages(&self) -> usize {
+        let unread = |progress: &Progress| {
+            progress
+                .last_page
+                .unwrap_or(0)
+                .saturating_sub(progress.pages_read) as usize
+        };
+        self.progress
+            .try_lock()
+            .map_or(0, |progress| progress.as_ref().map_or(0, unread))
+    }
+
+    pub async fn requests_left(&self) -> Option<usize> {
+        self.progress
+            .lock()
+            .await
+            .as_ref()?
+            .listing
+            .requests_left()
+            .await
+    }
+
     /// Doubles the pages read, or reads them all. False if there is nothing more to be had than `seen`.
     pub async fn read_on(&self, seen: &Arc<Pushes>, to_the_end: bool) -> bool {
         let mut guard = self.progress.lock().await;

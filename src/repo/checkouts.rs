@@ -61,6 +61,15 @@ impl Checkouts {
         self.git.as_ref()
     }
 
+    /// The checkout that `--source` gives for a URL, if it shows that revision and has a history.
+    pub fn git_of(&self, url: &str, revision: &str) -> Option<(&Git, &Tree)> {
+        let checkout = self
+            .others
+            .get(&repository_name(url))
+            .filter(|checkout| checkout.identity.is_revision(revision))?;
+        Some((checkout.git.as_ref()?, &checkout.tree))
+    }
+
     /// This repository at another revision, if the clone has it.
     pub fn own(&self, revision: &str) -> Option<Tree> {
         self.at(self.git.as_ref()?, revision)
@@ -88,6 +97,11 @@ impl Checkouts {
                 .is_some_and(|git| git.commit(&format!("refs/{kind}/{name}")).is_some())
         };
         has("tags") && !has("heads") && !has("remotes/origin")
+    }
+
+    /// The files of the checkouts that `--source` gives.
+    pub fn other_trees(&self) -> impl Iterator<Item = &Tree> {
+        self.others.values().map(|checkout| &checkout.tree)
     }
 
     pub fn has(&self, url: &str) -> bool {

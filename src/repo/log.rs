@@ -13,7 +13,9 @@ const LARGEST_VERSION: u64 = 4 << 20;
 pub struct Log {
     /// Oldest first.
     by_file: HashMap<String, Vec<FileChange>>,
-    /// A shallow clone ends within the time asked for.
+    /// The date of the first commit, if that is within the time asked for.
+    pub begins: Option<Timestamp>,
+    /// That commit is the first only because the clone is shallow.
     pub is_cut_off: bool,
     blobs: Mutex<Blobs>,
 }
@@ -29,7 +31,7 @@ pub struct FileChange {
 impl Log {
     /// Along the first parents, so that a merged change is dated when it arrived.
     pub fn since(git: &Git, start: Timestamp, files: &HashSet<&str>) -> Result<Self, GitError> {
-        let since = format!("--max-age={}", start.as_second() + 1);
+        let since = format!("--max-age={}", start.as_second().max(0) + 1);
         let listing = git.run(&[
             "log",
             "--first-parent",
@@ -48,6 +50,7 @@ impl Log {
         ])?;
         let mut log = Self {
             by_file: HashMap::new(),
+            begins: None,
             is_cut_off: false,
             blobs: Mutex::new(git.blobs()?),
         };
@@ -75,7 +78,10 @@ impl Log {
                         .parse()
                         .ok()
                         .and_then(|second| Some((id, Timestamp::from_second(second).ok()?)));
-                    log.is_cut_off |= parents.is_empty() && git.is_shallow();
+                    if parents.is_empty() {
+                        log.begins = commit.map(|(_, at)| at);
+                        log.is_cut_off = git.is_shallow();
+                    }
                 }
                 _ => {}
             }

@@ -97,9 +97,9 @@ fn in_one_application(subject: &Subject<'_>) -> Option<Raised> {
     let own = described(subscription)?;
     let rival = rivals.find(|other| described(other).is_some())?;
     let message = format!(
-        "{} and {} ({}) both write {own}, and each undoes the other.",
+        "{} is one of two entries that write {own}. The other is {} at {}, and each undoes the other.",
         subject.name(),
-        code(rival.short_name()),
+        code(rival.image().identity()),
         code(rival.at())
     );
     Some(Raised::new(subscription.at(), message).detail(own))

@@ -184,6 +184,7 @@ fn finding(rule: &Rule, raised: Raised, facts: &Facts<'_>) -> Finding {
         message: raised.message,
         remedy: raised.remedy.unwrap_or_else(|| rule.remedy.to_owned()),
         edit: raised.edit,
+        edit_spares_others: raised.edit_spares_others,
         detail: raised.detail,
         is_rendered: false,
         extent: raised.extent,
@@ -197,7 +198,7 @@ fn standing(rule: &Rule, raised: &Raised, facts: &Facts<'_>) -> (Novelty, Option
         [rule.id]
             .into_iter()
             .chain(raised.on_behalf_of)
-            .find_map(|id| silence::reason(texts, at, id))
+            .find_map(|id| silence::reason(texts, at, id, facts.day))
     };
     let reason = comment(facts.texts, &raised.at);
     let (Some(exposure), Some(base_texts)) = (&raised.exposure, facts.base_texts) else {

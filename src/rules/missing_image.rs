@@ -7,8 +7,10 @@ pub static RULE: Rule = Rule {
     id: "missing-image",
     level: Level::Error,
     summary: "The current tag is not in the registry",
-    explanation: "A Pod that starts on a new node cannot pull it. It is an error where the change sets \
-        the tag, or where git or the cluster shows that it is the current one, and otherwise a notice.",
+    explanation: "A Pod that starts on a new node cannot pull it. That includes a tag that is still \
+        listed, and whose platform's manifest a clean-up has deleted. It is an error where the \
+        change sets the tag, or where git or the cluster shows that it is the current one, and \
+        otherwise a notice.",
     remedy: "Set a tag that exists, or push this one.",
     sample: r"
  # Tags: 1.0.0 1.1.0
@@ -28,7 +30,8 @@ pub static RULE: Rule = Rule {
     checks: &[Check::Build(check)],
 };
 
-fn check(&BuildSubject { build, .. }: &BuildSubject<'_>) -> Option<Raised> {
+fn check(subject: &BuildSubject<'_>) -> Option<Raised> {
+    let build = subject.build;
     let (current, missing) = (&build.deployed.current, build.lookup.missing.as_ref()?);
     // A digest is pulled whatever has become of its tag.
     let tag = current
@@ -40,13 +43,26 @@ fn check(&BuildSubject { build, .. }: &BuildSubject<'_>) -> Option<Raised> {
         code(build.deployed.image.identity()),
         code(tag)
     );
+    if missing.is_listed {
+        message = format!(
+            "{} still lists {}, but its image has been deleted, so it cannot be pulled.",
+            code(build.deployed.image.identity()),
+            code(tag)
+        );
+    }
     if let Some(meant) = &missing.meant {
         message += &format!(" Did you mean {}?", code(meant));
     }
     let is_sure = current.certainty >= Certainty::InGit || build.is_set_by_change;
     Some(
-        Raised::new(&current.at, message)
-            .level((!is_sure).then_some(Level::Notice))
-            .detail(tag),
+        Raised::new(
+            &current.at,
+            format!(
+                "{} is set to a build that is missing: {message}",
+                subject.name()
+            ),
+        )
+        .level((!is_sure).then_some(Level::Notice))
+        .detail(tag),
     )
 }

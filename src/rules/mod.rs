@@ -14,9 +14,11 @@ mod write_settings;
 mod annotations_ignored;
 mod application_not_selected;
 mod build_time_order;
+mod cannot_start;
 mod competing_updaters;
 mod deprecated_setting;
 mod downgrade;
+mod frozen;
 mod ignored_constraint;
 mod image_not_live;
 mod invalid_allow_tags;
@@ -31,6 +33,7 @@ mod mixed_branches;
 mod moving_tag;
 mod no_candidates;
 mod not_applied;
+mod not_synced;
 mod orphaned_override;
 mod pick_changes;
 mod render_fails;
@@ -107,6 +110,9 @@ pub static ALL: &[&Rule] = &[
     &wrong_current::RULE,
     &missing_image::RULE,
     &stalled::RULE,
+    &cannot_start::RULE,
+    &not_synced::RULE,
+    &frozen::RULE,
     &rollback_undone::RULE,
     &pick_changes::RULE,
     &version_sensitive::RULE,

@@ -29,7 +29,8 @@ fn check(subject: &Subject<'_>) -> Option<Raised> {
     let Pick::None(exhausted) = &subject.forecast.pick else {
         return None;
     };
-    let subscription = subject.subscription;
+    let subscription =
+        Some(subject.subscription).filter(|subscription| !subscription.is_frozen())?;
     let (settings, installation) = (&subscription.settings, &subscription.installation);
     let raise = |at| {
         Raised::new(

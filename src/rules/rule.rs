@@ -49,6 +49,7 @@ pub struct Raised {
     pub is_capped: bool,
     pub remedy: Option<String>,
     pub edit: Option<Edit>,
+    pub edit_spares_others: bool,
     pub detail: String,
     pub extent: usize,
     pub exposure: Option<Exposure>,
@@ -67,6 +68,7 @@ impl Raised {
             is_capped: false,
             remedy: None,
             edit: None,
+            edit_spares_others: false,
             detail: String::new(),
             extent: 0,
             exposure: None,
@@ -111,6 +113,14 @@ impl Raised {
         Self {
             edit: edit.into(),
             ..self
+        }
+    }
+
+    /// An edit of a template or an overlay that is made to change this Application alone.
+    pub fn edit_for_one(self, edit: Edit) -> Self {
+        Self {
+            edit_spares_others: true,
+            ..self.edit(edit)
         }
     }
 

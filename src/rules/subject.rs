@@ -24,7 +24,10 @@ pub struct Facts<'a> {
     /// The levels that the configuration gives to rules.
     pub levels: BTreeMap<&'a str, Level>,
     pub families: &'a [CustomFamily],
+    /// When the registry's contents are from.
     pub now: Timestamp,
+    /// The time that the answer is for.
+    pub day: Timestamp,
 }
 
 impl Facts<'_> {
@@ -69,6 +72,15 @@ pub struct BuildSubject<'a> {
     /// The subscription by which its Application tracks the image.
     pub tracker: Option<Subject<'a>>,
     pub has_base: bool,
+}
+
+impl BuildSubject<'_> {
+    /// `application/alias` or `application/image`, quoted for a message.
+    pub fn name(&self) -> String {
+        self.tracker
+            .as_ref()
+            .map_or_else(|| code(self.build.deployed.name()), Subject::name)
+    }
 }
 
 impl<'a> Subject<'a> {
@@ -132,12 +144,12 @@ impl<'a> Subject<'a> {
         Some(lineage.standing(self.subscription.policy.as_ref()?))
     }
 
-    /// Its alias, quoted for a message.
+    /// `application/alias`, quoted for a message.
     pub fn name(&self) -> String {
-        code(self.subscription.short_name())
+        code(self.subscription.name())
     }
 
-    /// "`web` would deploy `main-32e4b43`"
+    /// "`shop/web` would deploy `main-32e4b43`"
     pub fn would_deploy(&self, tag: &str) -> String {
         format!("{} {} {}", self.name(), self.delivery.verb(), code(tag))
     }

@@ -1,6 +1,6 @@
 use super::rule::{Check, Raised, Role, Rule};
 use super::sentences;
-use super::subject::{BuildSubject, Exposure, Subject};
+use super::subject::{BuildSubject, Exposure};
 use crate::model::{Certainty, Level, Standing, Topic, Upkeep};
 use crate::text::wording::code;
 
@@ -40,10 +40,7 @@ fn check(subject: &BuildSubject<'_>) -> Option<Raised> {
     let runs = current.certainty == Certainty::Running;
     let message = format!(
         "{} {} {}, which comes from {}; {}.",
-        subject
-            .tracker
-            .as_ref()
-            .map_or_else(|| code(deployed.image.identity()), Subject::name),
+        subject.name(),
         if runs { "runs" } else { "is set to" },
         code(&breach.tag),
         sentences::origin(&breach.branches),
@@ -91,7 +88,9 @@ fn check(subject: &BuildSubject<'_>) -> Option<Raised> {
             "The controller is due to replace it with {}. If it has not, read its log.",
             code(pick)
         )),
-        None => raised.remedy("Repair this image's settings, so that the controller replaces it."),
+        None if tracker.subscription.is_frozen() => raised.remedy("Set a tag from a branch that may deploy. The image is frozen, so nothing else will."),
+None if !arrives => raised.remedy("Set a tag from a branch that may deploy. The controller's own writes do not arrive."),
+None => raised.remedy("Make `allow-tags` admit only branches that may deploy, and the controller will replace it. Or set such a tag by hand."),
     };
     Some(raised.level((!runs && !stays).then_some(Level::Notice)))
 }

@@ -13,8 +13,21 @@ pub const SLIP: usize = 2;
 pub fn code(text: impl Display) -> String {
     format!(
         "`{}`",
-        shorten(&text.to_string().replace('`', "'"), LONGEST_LITERAL)
+        shorten(
+            &for_people(&text.to_string()).replace('`', "'"),
+            LONGEST_LITERAL
+        )
     )
+}
+
+/// Spells each unknown part of a [`super::Partial`] as the placeholder that it stands for.
+pub fn for_people(text: &str) -> String {
+    text.replace('⟦', "{{").replace('⟧', "}}")
+}
+
+/// A message without the marks around its literals.
+pub fn unquoted(message: &str) -> String {
+    message.replace('`', "")
 }
 
 pub fn shorten(text: &str, characters: usize) -> String {

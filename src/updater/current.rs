@@ -42,7 +42,7 @@ impl Tracked<'_> {
                     digest: image.digest,
                     at: item.at.clone(),
                     certainty: Certainty::Running,
-                    miswritten: None,
+                    ..Current::default()
                 })
             })
         })
@@ -107,6 +107,13 @@ fn from_tag(written: &Node) -> Option<Current> {
     let text = written.text()?;
     let (tag, digest) = text.split_once('@').unwrap_or((text, text));
     valid(Some(tag), Some(digest), &written.at)
+}
+
+/// A tag, or a whole reference.
+pub fn from_value(written: &Node) -> Option<Current> {
+    from_tag(written)
+        .filter(|_| !written.text().is_some_and(|text| text.contains('/')))
+        .or_else(|| from_reference(written.text()?, &written.at))
 }
 
 pub fn from_reference(reference: &str, at: &Location) -> Option<Current> {

@@ -8,6 +8,7 @@ pub mod flags;
 pub mod image_list;
 mod installation;
 pub mod markers;
+mod member;
 pub mod mentions;
 
 pub mod obstacles;

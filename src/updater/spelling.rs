@@ -1,8 +1,12 @@
 //! How a setting is added to annotations, and to a resource.
 
+use super::member;
+use crate::model::Application;
 use crate::model::manifest::UPDATER_GROUP;
 use crate::model::{Edit, NewValue, Setting, Settings, Spelling};
 use crate::text::Location;
+use crate::text::Partial;
+use itertools::Itertools;
 
 pub const SETTINGS_BLOCK: &str = "commonUpdateSettings";
 
@@ -55,6 +59,26 @@ impl Spelling for InAnnotations {
             value: NewValue::Text(value.clone()),
         };
         Edit::all(keys.iter().map(set).collect())
+    }
+
+    fn ignore_for_one(
+        &self,
+        application: &Application,
+        settings: &Settings,
+        tags: &[String],
+    ) -> Option<Edit> {
+        let all = settings
+            .ignored()
+            .iter()
+            .map(Partial::as_str)
+            .chain(tags.iter().map(String::as_str))
+            .join(", ");
+        member::annotate(
+            application,
+            &self.key(Setting::IgnoreTags),
+            &tags.join(", "),
+            &all,
+        )
     }
 
     fn edit(&self, settings: &Settings, setting: Setting, value: NewValue) -> Edit {

@@ -79,8 +79,11 @@ fn perform(sample: &str, with_helm: bool, fixes: bool) -> Option<Run> {
         repo.git("checkout -b change");
         repo.commit(files(sample));
         arguments += " --base main";
-// A change to a chart that nothing can render is incomplete.
-if !with_helm { arguments += " --allow-incomplete"; } }
+        // A change to a chart that nothing can render is incomplete.
+        if !with_helm {
+            arguments += " --allow-incomplete";
+        }
+    }
     if with_helm {
         repo.lend("helm");
     }

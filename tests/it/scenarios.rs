@@ -29,10 +29,15 @@ fn run_all(with_renderers: bool) {
         .into_par_iter()
         .filter(|case| case.renders == with_renderers)
         .filter_map(|case| {
- let panic = catch_unwind(AssertUnwindSafe(|| judge(&case))).err()?;
- Some(format!("[{}] {}", case.name, panic.downcast_ref::<String>().map_or("", String::as_str)))
- }).collect();
- assert!(failed.is_empty(), "{}", failed.join("\n\n"));
+            let panic = catch_unwind(AssertUnwindSafe(|| judge(&case))).err()?;
+            Some(format!(
+                "[{}] {}",
+                case.name,
+                panic.downcast_ref::<String>().map_or("", String::as_str)
+            ))
+        })
+        .collect();
+    assert!(failed.is_empty(), "{}", failed.join("\n\n"));
 }
 
 #[test]
@@ -149,9 +154,11 @@ fn field(run: &Run, key: &str) -> Value {
         Some((image, path)) => (run.image(image), path),
         None => (&run.json, key),
     };
-    let (path, wants_length) = path.strip_suffix(".length").map_or((path, false), |list| (list, true));
-match root.pointer(&format!("/{}", path.replace('.', "/"))) {
-Some(Value::Array(items)) if wants_length => json!(items.len()),
+    let (path, wants_length) = path
+        .strip_suffix(".length")
+        .map_or((path, false), |list| (list, true));
+    match root.pointer(&format!("/{}", path.replace('.', "/"))) {
+        Some(Value::Array(items)) if wants_length => json!(items.len()),
         Some(Value::Null) => json!("-"),
         Some(value) => value.clone(),
         None => panic!("the answer has no {key}"),

@@ -3,15 +3,15 @@
 mod charts;
 
 use askama::Template;
+use itertools::{Either, Itertools};
 
 use self::charts::{Bars, Timeline};
-use super::report::{self, REPLAY_LIMITS, Report, Row};
-use super::{escape, gap, notes, phrases};
-use crate::model::{Analysis, Assessment, Health, Replay};
-use crate::output::cause::{Cause, distinct};
-use crate::output::report::MOST_ROWS;
-use crate::output::unknowns;
-use crate::text::wording::code;
+use super::blocks::{self, Cell};
+use super::cause::Cause;
+use super::report::{self, Report, Row};
+use super::{activity, escape, gap, phrases, unknowns};
+use crate::model::{Analysis, Assessment, Health};
+use crate::text::wording::{code, unquoted};
 
 /// Of the images that need attention, this many start unfolded.
 const MOST_UNFOLDED: usize = 3;
@@ -21,12 +21,14 @@ const MOST_UNFOLDED: usize = 3;
 struct Page {
     headline: String,
     period: String,
-    totals: [(&'static str, usize); 6],
+
     actions: Vec<Action>,
-    changes_heading: String,
-    changed: Vec<Card>,
-    /// Each folded away under its heading.
-    others: Vec<(String, Vec<Card>)>,
+    sections: Vec<Section>,
+    /// Each image's Application, for the filter.
+    applications: Vec<String>,
+    troubled: Vec<Card>,
+    /// They are folded away.
+    others: Vec<Card>,
     notes: Vec<Message>,
 }
 
@@ -52,7 +54,23 @@ struct Action {
     sentences: Vec<Message>,
 }
 
+struct Section {
+    heading: String,
+    columns: &'static [&'static str],
+    rows: Vec<Line>,
+    footnote: Option<Message>,
+}
+
+struct Line {
+    /// Those of the Applications that it names.
+    classes: String,
+    /// Each with its link.
+    cells: Vec<(Message, Option<String>)>,
+}
+
 struct Card {
+    /// Its Application's place in the filter.
+    number: usize,
     class: &'static str,
     sign: &'static str,
     health: &'static str,
@@ -61,7 +79,7 @@ struct Card {
     pick: Message,
     timelines: Vec<Timeline>,
     facts: Vec<(&'static str, Message)>,
-    histories: Vec<(String, Vec<Message>)>,
+
     charts: Vec<Bars>,
 }
 
@@ -76,44 +94,84 @@ fn message(text: impl AsRef<str>) -> Message {
 
 pub fn render(analysis: &Analysis) -> askama::Result<String> {
     let report = Report::of(analysis);
-    let cards = |rows: &[&Row<'_>]| {
-        rows.iter()
-            .map(|row| card(row, analysis))
-            .collect::<Vec<_>>()
-    };
-    let (mut changed, unchanged): (Vec<_>, Vec<_>) =
-        report.rows.iter().partition(|row| row.has_changed());
-    let more_changed = changed.split_off(if analysis.wants_details {
-        changed.len()
-    } else {
-        changed.len().min(MOST_ROWS)
+    let names = analysis
+        .scopes
+        .iter()
+        .flat_map(|scope| &scope.applications)
+        .map(|name| escape::plain(name));
+    let applications: Vec<String> = names.sorted().dedup().collect();
+    let cards = report.rows.iter().enumerate().map(|(position, row)| {
+        let is_open = analysis.wants_details || position < MOST_UNFOLDED && row.needs_attention();
+        (
+            row.needs_attention() || analysis.wants_details,
+            Card {
+                is_open,
+                ..card(row, analysis, &applications)
+            },
+        )
     });
-    let mut in_view = cards(&changed);
-    for (position, (card, row)) in in_view.iter_mut().zip(&changed).enumerate() {
-        card.is_open = analysis.wants_details || position < MOST_UNFOLDED && row.needs_attention();
-    }
-    let others = [
-        (more_changed, "more changed"),
-        (unchanged, "did not change, or had no history"),
-    ];
-    let others = others.iter().filter(|(rows, _)| !rows.is_empty());
+    let (troubled, others) = cards.partition_map(|(is_in_view, card)| {
+        if is_in_view {
+            Either::Left(card)
+        } else {
+            Either::Right(card)
+        }
+    });
     let page = Page {
         headline: report.headline(),
         period: report.period(),
         actions: actions(&report),
-        changes_heading: report.changes_heading(),
-        changed: in_view,
-        others: others
-            .map(|(rows, what)| (format!("{} {what}", rows.len()), cards(rows)))
+        sections: report
+            .sections()
+            .into_iter()
+            .map(|section| section_of(section, &applications))
             .collect(),
-        totals: report.totals(),
-        notes: notes::all(analysis)
-            .iter()
-            .map(message)
-            .chain([message(REPLAY_LIMITS)])
-            .collect(),
+        troubled,
+        others,
+        notes: report.notes().iter().map(message).collect(),
+        applications,
     };
     Ok(page.render()? + "\n")
+}
+
+fn section_of(section: activity::Section, applications: &[String]) -> Section {
+    let line = |row: &blocks::Row| {
+        let cell = |cell: &Cell| match cell {
+            Cell::Literal(text) => (message(code(text)), None),
+            Cell::Prose(text) => (message(text), None),
+            Cell::Link { text, address } => (message(code(text)), Some(address.clone())),
+        };
+        let cells: Vec<_> = row.cells.iter().map(cell).collect();
+        let names = cells
+            .iter()
+            .flat_map(|(text, _)| &text.parts)
+            .filter_map(|part| Some(part.split_once('/')?.0));
+        let numbers = names.filter_map(|name| {
+            applications
+                .binary_search_by(|known| known.as_str().cmp(name))
+                .ok()
+        });
+        // A row for several images stays, since it may stand for the one that is chosen.
+        let is_of_several = cells
+            .iter()
+            .flat_map(|(text, _)| &text.parts)
+            .any(|part| part.ends_with(" more"));
+        let mut classes: Vec<String> = numbers
+            .filter(|_| !is_of_several)
+            .map(|number| format!("named a{number}"))
+            .collect();
+        classes.extend((row.health == Some(Health::Wrong)).then(|| "error".to_owned()));
+        Line {
+            classes: classes.join(" "),
+            cells,
+        }
+    };
+    Section {
+        heading: unquoted(&section.heading),
+        columns: section.table.columns,
+        rows: section.table.rows.iter().map(line).collect(),
+        footnote: section.footnote.map(message),
+    }
 }
 
 fn actions(report: &Report<'_>) -> Vec<Action> {
@@ -151,12 +209,11 @@ fn actions(report: &Report<'_>) -> Vec<Action> {
     actions
 }
 
-fn card(row: &Row<'_>, analysis: &Analysis) -> Card {
+fn card(row: &Row<'_>, analysis: &Analysis, applications: &[String]) -> Card {
     let Assessment {
         subscription,
         forecast,
         health,
-        recorded,
         ..
     } = row.assessment;
     let (class, sign) = match health {
@@ -167,7 +224,12 @@ fn card(row: &Row<'_>, analysis: &Analysis) -> Card {
         Health::Skipped => ("skipped", "–"),
     };
     let is_filtered = subscription.allow_tags().is_some() && forecast.evidence.is_some();
-    let rules = distinct(row.findings.iter().map(|finding| code(finding.rule)));
+    let rules = row
+        .findings
+        .iter()
+        .map(|finding| code(finding.rule))
+        .unique()
+        .collect_vec();
     let facts = [
         (
             "Image",
@@ -191,29 +253,20 @@ fn card(row: &Row<'_>, analysis: &Analysis) -> Card {
         ),
         ("Current", subscription.current_tag().map(code)),
         ("Findings", (!rules.is_empty()).then(|| rules.join(", "))),
-        ("Did deploy", recorded.as_ref().map(report::summary)),
-        (
-            "Replay",
-            forecast
-                .replay
-                .as_ref()
-                .map(|replay| replay.as_ref().map_or_else(gap::words, report::summary)),
-        ),
-        ("They part", row.parting()),
+        ("Replay", row.difference()),
     ];
     let histories = [
-        ("What did deploy, from git", recorded.as_ref()),
-        ("What today's settings would have picked", row.replay()),
+        ("What did deploy, from git", row.recorded()),
+        (
+            "What today's settings would have picked",
+            row.replay()
+                .filter(|_| row.recorded().is_none() || row.difference().is_some()),
+        ),
     ];
     let histories = histories
         .into_iter()
         .filter_map(|(heading, history)| Some((heading, history?)));
-    let events = |(heading, history): (&str, &Replay)| {
-        (
-            heading.to_owned(),
-            report::events(history, true).iter().map(message).collect(),
-        )
-    };
+
     let pushes = row
         .replay()
         .map(|replay| Bars::new("Pushed in the period", &replay.pushes));
@@ -221,6 +274,9 @@ fn card(row: &Row<'_>, analysis: &Analysis) -> Card {
         .inventory()
         .map(|inventory| Bars::new("All tags", &inventory.families));
     Card {
+        number: applications
+            .binary_search(&escape::plain(subscription.application.name.as_str()))
+            .unwrap_or_default(),
         class,
         sign,
         is_open: false,
@@ -228,16 +284,11 @@ fn card(row: &Row<'_>, analysis: &Analysis) -> Card {
         name: escape::plain(&subscription.name()),
         pick: message(phrases::with_verb(row.assessment)),
         timelines: histories
-            .clone()
             .filter_map(|(heading, history)| Timeline::new(heading, history, analysis.period()?))
             .collect(),
         facts: facts
             .into_iter()
             .filter_map(|(label, value)| Some((label, message(value?))))
-            .collect(),
-        histories: histories
-            .filter(|(_, history)| !history.changes.is_empty())
-            .map(events)
             .collect(),
         charts: pushes.into_iter().chain(all_tags).collect(),
     }

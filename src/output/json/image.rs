@@ -10,7 +10,8 @@ use crate::model::{
     self, Analysis, AssessedBuild, Assessment, Basis, Counts, OriginBasis, Purpose, State,
     TagPeriod,
 };
-use crate::output::{answer, gap, phrases};
+use crate::model::{Observed, Whereabouts};
+use crate::output::{answer, gap, phrases, whereabouts};
 use crate::text::Partial;
 
 static NO_TAGS: Counts = Counts::new();
@@ -28,7 +29,9 @@ pub struct Image<'a> {
     ignore_tags: Vec<&'a str>,
     current: Option<&'a str>,
     current_origin: Option<Origin<'a>>,
-    running: Option<&'a BTreeSet<String>>,
+    running: Option<BTreeSet<&'a str>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    commit: Option<Commit<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     state: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -130,6 +133,7 @@ struct Report<'a> {
 #[derive(Serialize)]
 struct Change<'a> {
     at: Timestamp,
+    from: Option<&'a str>,
     tag: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
     commit: Option<&'a str>,
@@ -207,7 +211,11 @@ impl<'a> Image<'a> {
             changed: assessment.is_changed,
             delivery: assessment.into(),
             current_origin: forecast.current_origin.as_ref().map(Origin::from),
-            running: assessment.running.as_ref(),
+            running: assessment.observed.as_ref().map(Observed::tags),
+            commit: assessment
+                .whereabouts
+                .as_ref()
+                .map(|answer| Commit::new(answer, whereabouts::reason_of_tracked(assessment))),
             state: assessment.state.map(State::name),
             tag: analysis.asked_tag.as_deref().map(|name| {
                 let (verdict, reason) = answer::fate(assessment, name);
@@ -345,7 +353,7 @@ impl<'a> Report<'a> {
             .map(|replay| replay.changes.iter().map(Change::from).collect());
         let recorded = recorded
             .as_ref()
-            .map(|recorded| recorded.changes.iter().map(Change::from).collect());
+            .map(|recorded| recorded.period.changes.iter().map(Change::from).collect());
         Self {
             history,
             recorded,
@@ -358,6 +366,7 @@ impl<'a> From<&'a TagPeriod> for Change<'a> {
     fn from(tag_period: &'a TagPeriod) -> Self {
         Self {
             at: tag_period.from,
+            from: tag_period.replaced.as_deref(),
             commit: tag_period.commit.as_deref(),
             tag: &tag_period.tag,
             branches: &tag_period.branches,
@@ -376,18 +385,29 @@ pub struct Pinned<'a> {
     #[serde(flatten)]
     place: FileLine<'a>,
     base: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    commit: Option<Commit<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    recorded: Option<Vec<Change<'a>>>,
 }
 
 impl<'a> From<&'a AssessedBuild> for Pinned<'a> {
-    fn from(
-        AssessedBuild {
+    fn from(build: &'a AssessedBuild) -> Self {
+        let AssessedBuild {
             deployed,
             lookup,
             before,
             ..
-        }: &'a AssessedBuild,
-    ) -> Self {
+        } = build;
         Self {
+            commit: build
+                .whereabouts
+                .as_ref()
+                .map(|answer| Commit::new(answer, whereabouts::reason_of_pinned(build))),
+            recorded: build
+                .recorded
+                .as_ref()
+                .map(|recorded| recorded.period.changes.iter().map(Change::from).collect()),
             application: deployed.application.name.as_str(),
             image: deployed.image.identity(),
             current: deployed.current.version(),
@@ -396,6 +416,25 @@ impl<'a> From<&'a AssessedBuild> for Pinned<'a> {
             base: before
                 .as_ref()
                 .map(|before| before.deployed.current.version()),
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct Commit<'a> {
+    answer: &'static str,
+    tag: Option<&'a str>,
+    since: Option<Timestamp>,
+    reason: Option<String>,
+}
+
+impl<'a> Commit<'a> {
+    fn new(whereabouts: &'a Whereabouts, reason: Option<String>) -> Self {
+        Self {
+            answer: whereabouts.progress.name(),
+            tag: whereabouts.tag.as_deref(),
+            since: whereabouts.since,
+            reason,
         }
     }
 }

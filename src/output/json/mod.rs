@@ -15,7 +15,7 @@ use super::report::REPLAY_LIMITS;
 use super::{escape, gap, notes};
 use crate::model::{self, Analysis, Level, Tally, Totals, Verdict};
 
-const SCHEMA: u32 = 1;
+pub const SCHEMA: u32 = 1;
 
 #[derive(Serialize)]
 struct Summary {
@@ -54,6 +54,39 @@ struct Comparison<'a> {
 struct Report {
     period: Period,
     totals: Totals,
+    scopes: Vec<Scope>,
+}
+
+#[derive(Serialize)]
+struct Scope {
+    deploy_branches: Option<Vec<String>>,
+    applications: Vec<String>,
+    #[serde(flatten)]
+    period: Activity,
+    before: Option<Activity>,
+}
+
+#[derive(Serialize)]
+struct Activity {
+    deployments: usize,
+    forbidden_seconds: i64,
+    median_wait_seconds: Option<i64>,
+}
+
+impl From<&model::ScopeSummary> for Scope {
+    fn from(scope: &model::ScopeSummary) -> Self {
+        let figures = |activity: &model::Activity| Activity {
+            deployments: activity.deployments,
+            forbidden_seconds: activity.time_forbidden.as_secs(),
+            median_wait_seconds: activity.median_wait.map(|wait| wait.as_secs()),
+        };
+        Self {
+            deploy_branches: scope.policy.clone().map(|policy| policy.branches),
+            applications: scope.applications.clone(),
+            period: figures(&scope.period),
+            before: scope.earlier.as_ref().map(figures),
+        }
+    }
 }
 
 #[derive(Serialize)]
@@ -117,6 +150,7 @@ pub fn render(analysis: &Analysis) -> serde_json::Result<String> {
             .map(|model::Period { start, end }| Report {
                 period: Period { start, end },
                 totals: analysis.totals(),
+                scopes: analysis.scopes.iter().map(Scope::from).collect(),
             }),
         images: analysis,
         pinned: analysis.pinned.iter().map(Pinned::from).collect(),

@@ -6,7 +6,7 @@ use crate::model::{Analysis, Assessment, Level};
 use crate::output::cause::gather;
 use crate::output::escape::markdown_message;
 
-use crate::output::{cause, merging, notes, phrases, starter};
+use crate::output::{cause, merging, notes, phrases};
 use crate::text::wording::{code, count, series};
 
 use super::page::Section;
@@ -56,14 +56,6 @@ pub fn sections(analysis: &Analysis) -> Vec<Option<Section>> {
         images(analysis),
     ));
     sections.push(old_items(analysis));
-    sections.push(analysis.starter.as_ref().map(|starter| {
-        let file = starter::file(starter);
-        Section::block(format!(
-            "{}\n\n```toml\n{file}```",
-            markdown_message(starter::INVITATION)
-        ))
-        .folded(|_| "A branch policy to start from".to_owned())
-    }));
     sections
 }
 

@@ -4,34 +4,53 @@ mod check;
 mod page;
 mod parts;
 mod query;
-mod status;
-mod weekly;
 
 use self::page::Section;
+use super::blocks::Block;
 use super::escape::markdown_message;
-use super::notes;
+use super::{keep, notes, report, status, verdict, whereabouts};
 use crate::model::{Analysis, Purpose};
-use crate::output::verdict;
 
 pub fn render(analysis: &Analysis, byte_limit: usize) -> String {
-    let mut sections = match analysis.purpose {
-        Purpose::Check => check::sections(analysis),
-        Purpose::Status => status::sections(analysis),
-        Purpose::Query { explains } => query::sections(analysis, explains),
-        Purpose::Report(_) => weekly::sections(analysis),
+    let notes = || Block::Notes(notes::all(analysis));
+    let (sections, blocks) = match analysis.purpose {
+        Purpose::Check => (
+            check::sections(analysis),
+            vec![notes(), Block::Closing(verdict::last_line(analysis))],
+        ),
+        Purpose::Query { explains } => (query::sections(analysis, explains), vec![notes()]),
+        Purpose::Status => (Vec::new(), status::blocks(analysis)),
+        Purpose::Where => (Vec::new(), whereabouts::blocks(analysis)),
+        Purpose::Keep => (Vec::new(), keep::blocks(analysis)),
+        Purpose::Report(_) => (Vec::new(), report::blocks(analysis)),
     };
-    let notes = notes::all(analysis)
+    let all = sections
         .into_iter()
-        .map(|note| format!("<sub>{}</sub>", markdown_message(&note)));
-    sections.push(Section::list("---\n", notes));
-    if matches!(analysis.purpose, Purpose::Check | Purpose::Status) {
-        sections.push(Some(Section::fixed(format!(
-            "**{}**",
-            markdown_message(&verdict::last_line(analysis))
-        ))));
+        .chain(blocks.iter().map(|block| section(analysis, block)));
+    page::assemble(&all.flatten().collect::<Vec<_>>(), byte_limit)
+}
+
+fn section(analysis: &Analysis, block: &Block<'_>) -> Option<Section> {
+    let line = |start: &str, text: &str, end: &str| {
+        Some(Section::fixed(format!(
+            "{start}{}{end}",
+            markdown_message(text)
+        )))
+    };
+    match block {
+        Block::Title(text) => line("## ", text, ""),
+        Block::Verdict => parts::heading(analysis),
+        Block::Heading(text) => line("### ", text, ""),
+        Block::Paragraph(text) => line("", text, ""),
+        Block::Table(table) => parts::table(table),
+        Block::Causes(batches) => Section::list("", parts::batches(batches)),
+        Block::Unknowns => parts::unknowns(analysis),
+        Block::Notes(notes) => Section::list(
+            "---\n",
+            notes
+                .iter()
+                .map(|note| format!("<sub>{}</sub>", markdown_message(note))),
+        ),
+        Block::Closing(text) => line("**", text, "**"),
     }
-    page::assemble(
-        &sections.into_iter().flatten().collect::<Vec<_>>(),
-        byte_limit,
-    )
 }

@@ -1,6 +1,7 @@
 //! The pieces that the Markdown pages share.
 
 use crate::model::{Analysis, Finding, Health, Level, Unresolved, Verdict};
+use crate::output::blocks::{Cell, Row, Table};
 use crate::output::cause::{Batch, Cause};
 use crate::output::escape::{markdown_code, markdown_message};
 use crate::output::unknowns::Unknown;
@@ -110,4 +111,26 @@ pub fn findings(analysis: &Analysis) -> Vec<Option<Section>> {
         unknowns(analysis),
         Section::list("", batches(&notices)).map(|list| list.folded(|_| notice_count.clone())),
     ]
+}
+
+pub fn table(table: &Table) -> Option<Section> {
+    let has_signs = table.rows.iter().any(|row| row.health.is_some());
+    let cell = |cell: &Cell| match cell {
+        Cell::Literal(text) => name(text),
+        Cell::Prose(text) => markdown_message(text),
+        Cell::Link { text, address } => format!("[{}]({address})", name(text)),
+    };
+    let row = |row: &Row| {
+        has_signs
+            .then(|| row.health.map(sign).unwrap_or_default())
+            .into_iter()
+            .chain(row.cells.iter().map(cell))
+            .collect()
+    };
+    let columns: Vec<&str> = has_signs
+        .then_some("")
+        .into_iter()
+        .chain(table.columns.iter().copied())
+        .collect();
+    Section::table("", &columns, table.rows.iter().map(row))
 }

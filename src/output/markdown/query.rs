@@ -3,7 +3,7 @@ use super::parts;
 use super::parts::{name, unresolved};
 use crate::model::{Analysis, Assessment};
 use crate::output::escape::markdown_message;
-use crate::output::{answer, cause, phrases};
+use crate::output::{answer, cause, phrases, status};
 
 pub fn sections(analysis: &Analysis, explains: bool) -> Vec<Option<Section>> {
     let mut sections = Vec::new();
@@ -17,6 +17,7 @@ pub fn sections(analysis: &Analysis, explains: bool) -> Vec<Option<Section>> {
             sections.extend(explanation(assessment));
         }
     }
+    sections.push(parts::table(&status::pinned_table(analysis)));
     let others: Vec<_> = analysis
         .findings
         .iter()

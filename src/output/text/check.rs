@@ -1,11 +1,11 @@
 //! What needs action first, then the rest in a few lines, and last the verdict.
 
-use super::style::{BOLD, DIM, GREEN, WIDTH, YELLOW, labelled, wrapped};
+use super::style::{BOLD, DIM, GREEN, YELLOW, labelled};
 use super::{image, parts, snippet};
 use crate::model::Analysis;
 use crate::output::cause::Cause;
 
-use crate::output::{cause, merging, notes, phrases, starter};
+use crate::output::{cause, merging, notes, phrases};
 use crate::text::wording::{code, count, series};
 
 /// Past this many kinds of change, the others are counted.
@@ -40,13 +40,7 @@ pub fn blocks(analysis: &Analysis) -> Vec<String> {
         );
     }
     closing += &parts::notes(analysis);
-    if let Some(starter) = &analysis.starter {
-        closing += &format!(
-            "{}\n\n{}\n",
-            wrapped(starter::INVITATION, WIDTH),
-            starter::file(starter)
-        );
-    }
+
     blocks.push(closing + &parts::last_line(analysis));
     blocks
 }

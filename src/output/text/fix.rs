@@ -36,7 +36,9 @@ pub fn render(repair: &Repair, files: &[EditedFile], is_dry_run: bool) -> String
             .collect(),
     );
     let closing = match count(files.len(), "file") {
-        _ if files.is_empty() => "Nothing was changed.".to_owned(),
+        _ if files.is_empty() && left.is_empty() && repair.analysis.comparison.is_some() => "Nothing was changed, because the change brings no error or warning.".to_owned(),
+_ if files.is_empty() && left.is_empty() => "Nothing was changed, because there is no error or warning. To make a rollback stick, add `--base`.".to_owned(),
+_ if files.is_empty() => "Nothing was changed, because what is left above needs a person.".to_owned(),
         files if is_dry_run => format!("{files} would change; nothing was written."),
         files => format!("{files} changed."),
     };
@@ -76,7 +78,7 @@ fn left_alone(repair: &Repair) -> Vec<String> {
         let finding = cause.lead;
         let why = why_not(finding, repair).map_or_else(
             || finding.message.clone(),
-            |why| format!("Not edited, because {why}."),
+            |why| format!("Not edited, because {why}"),
         );
         format!(
             "{} at {}. {why} {}",
@@ -105,17 +107,18 @@ fn why_not(finding: &Finding, repair: &Repair) -> Option<String> {
         .iter()
         .find(|one| Some(one.subscription.id) == finding.subscription)?;
     let is_untried = finding.topic == Topic::Filter && !assessment.forecast.pick.is_settled();
-    is_untried.then(|| "a filter cannot be tried without the registry's tags".to_owned())
+    is_untried.then(|| "a filter cannot be tried without the registry's tags.".to_owned())
 }
 
+/// With its full stop.
 fn refusal_words(refusal: &Refusal) -> String {
-    match refusal {
+    let clause: String = match refusal {
         Refusal::SharedTemplate => {
             "several Applications share this template or base, and may not all want the change"
                 .into()
         }
         Refusal::DifferentEdits => {
-            "the Applications that share this line need different filters".into()
+            "the Applications that share this line need different edits".into()
         }
         Refusal::Unreadable => "the file cannot be read".into(),
         Refusal::NotPlainYaml => {
@@ -135,7 +138,7 @@ fn refusal_words(refusal: &Refusal) -> String {
             code(name)
         ),
         Refusal::WouldRaise { rule, message } => {
-            format!("it would raise `{rule}`: {}", message.trim_end_matches('.'))
+            return format!("it would raise `{rule}`: {message}");
         }
         Refusal::NoPick(pick) if matches!(**pick, Pick::Skipped(_)) => {
             "its result cannot be tried without the registry's tags".into()
@@ -143,9 +146,9 @@ fn refusal_words(refusal: &Refusal) -> String {
         Refusal::NoPick(pick) => {
             format!("it would still deploy {}", phrases::pick_with_reason(pick))
         }
-        Refusal::ResultUnknown(cause) => format!(
-            "the result could not be predicted: {}",
-            gap::words(cause).trim_end_matches('.')
-        ),
-    }
+        Refusal::ResultUnknown(cause) => {
+            return format!("the result could not be predicted: {}", gap::words(cause));
+        }
+    };
+    clause + "."
 }

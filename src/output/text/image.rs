@@ -4,7 +4,7 @@ use super::style::{BOLD, DIM, WIDTH, paint, wrapped};
 use crate::model::{Assessment, by_size};
 use crate::output::escape::plain;
 use crate::output::{answer, phrases};
-use crate::text::wording::{code, count, shorten};
+use crate::text::wording::{code, count, shorten, unquoted};
 
 const LABEL: usize = 16;
 const LONGEST_BAR: usize = 24;
@@ -12,7 +12,7 @@ const MOST_FAMILIES: usize = 6;
 
 pub fn title(Assessment { subscription, .. }: &Assessment) -> String {
     let (name, image) = (subscription.name(), subscription.image().identity());
-    let settings = phrases::settings(subscription).replace('`', "");
+    let settings = unquoted(&phrases::settings(subscription));
     let details = if image == name {
         settings
     } else {

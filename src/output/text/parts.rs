@@ -55,12 +55,15 @@ pub fn notes(analysis: &Analysis) -> String {
 }
 
 pub fn last_line(analysis: &Analysis) -> String {
-    let style = match analysis.verdict {
+    paint(verdict_style(analysis), &verdict::last_line(analysis)) + "\n"
+}
+
+pub fn verdict_style(analysis: &Analysis) -> Style {
+    match analysis.verdict {
         Verdict::Passed => GREEN,
         Verdict::Failed => RED,
         Verdict::Incomplete => YELLOW,
-    };
-    paint(style, &verdict::last_line(analysis)) + "\n"
+    }
 }
 
 pub fn health_style(health: Health) -> Style {

@@ -1,8 +1,8 @@
 //! The answer for each image of the target.
 
-use super::{image, parts, snippet};
+use super::{image, parts, snippet, table};
 use crate::model::{Analysis, Finding};
-use crate::output::{answer, cause};
+use crate::output::{answer, cause, status};
 
 pub fn blocks(analysis: &Analysis, explains: bool) -> Vec<String> {
     let briefs = |findings: Vec<&Finding>| {
@@ -18,6 +18,7 @@ pub fn blocks(analysis: &Analysis, explains: bool) -> Vec<String> {
         blocks.extend(explains.then(|| image::explanation(one)));
         blocks.push(briefs(findings));
     }
+    blocks.push(table::render(&status::pinned_table(analysis)));
     blocks.push(briefs(
         analysis
             .findings

@@ -7,6 +7,7 @@ use crate::model::{Finding, Level};
 use crate::output::cause::Cause;
 use crate::output::escape::{plain, same_width};
 use crate::output::unknowns::Unknown;
+use crate::text::wording::unquoted;
 use crate::text::{FileTexts, Location};
 
 pub fn cause(cause: &Cause<'_>, texts: &FileTexts) -> String {
@@ -62,7 +63,7 @@ pub fn brief(cause: &Cause<'_>) -> String {
     format!(
         "{}{}\n{}\n",
         paint(style, &format!("{}[{rule}]", level.name())),
-        plain(&place.replace('`', "")),
+        plain(&unquoted(&place)),
         textwrap::indent(&body, "  ")
     )
 }

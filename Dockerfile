@@ -10,6 +10,8 @@ COPY src src
 COPY templates templates
 COPY examples/workflows examples/workflows
 COPY benches benches
+# `init` names this repository in the files that it writes.
+ARG WOULD_DEPLOY_REPOSITORY
 RUN cargo build --release --locked
 
 FROM ${TOOLS_IMAGE} AS tools

@@ -6,7 +6,7 @@ branding:
 
 inputs:
   command:
-    description: check, status, query or report
+    description: check, status, where, query, report or keep
     default: check
   paths:
     description: Files or folders to read, one a line. The default is the whole repository
@@ -20,6 +20,8 @@ inputs:
     description: A classic token with read:packages, for packages that `token` cannot read
   source-token:
     description: A token that reads the contents of private source repositories, to tell which branch holds a commit
+  release-token:
+    description: Downloads the release, where this Action is in a private repository. The default is `token`
   post:
     description: Post a check run (check, on by default) or keep an issue up to date (report, off by default)
 
@@ -48,15 +50,15 @@ inputs:
   registry:
     description: HOST=URL, one a line, to reach a registry at another address
   cache-dir:
-    description: Where to keep image metadata. The default is under the runner's temporary folder
+    description: Where to keep image metadata and the results of renders. The default is under the runner's temporary folder
   no-cache:
-    description: Keep no image metadata between runs (true or false)
+    description: Keep nothing between runs (true or false)
   verbose:
     description: Log requests, renders and their times (true or false)
   source:
     description: URL=DIR, one a line, for checkouts of other repositories that Applications use
   running:
-    description: "check, status, report: a file with the output of `kubectl get applications,pods -A -o json`"
+    description: "check, status, where, report, keep: a file with the output of `kubectl get applications,pods -A -o json`"
   push:
     description: "check, status, query: IMAGE:TAG, one a line, to answer as if they had just been pushed"
   tag:
@@ -78,7 +80,7 @@ inputs:
     description: "check: error, warning or never. The default is error"
 
   target:
-    description: "query: APP, APP/ALIAS or an image reference"
+    description: "query: APP, APP/ALIAS or an image reference. keep: packages, one a line"
   explain:
     description: "query: show the funnel, the rivals and where each setting came from (true or false)"
   update-strategy:
@@ -96,6 +98,16 @@ inputs:
 
   since:
     description: "report: the period's length or start. The default is 7d"
+  commit:
+    description: "where: a commit of a service's source, as a hash of seven digits or more"
+  app:
+    description: "status, where, report: only the Applications whose names match these globs, one a line"
+  label:
+    description: "status, where, report: only the Applications with these labels, as KEY=VALUE, one a line"
+  namespace:
+    description: "status, where, report: only the Applications of these namespaces, one a line"
+  rollbacks:
+    description: "keep: how many earlier tags of each Application to keep. The default is 5"
 
 outputs:
   verdict:
@@ -134,6 +146,12 @@ outputs:
   html:
     description: "report: the path of the HTML file"
     value: ${{ steps.run.outputs.html }}
+  keep:
+    description: "keep: the digests that a clean-up must leave, with commas between them. It is set only on success"
+    value: ${{ steps.run.outputs.keep }}
+  keep-regex:
+    description: "keep: one anchored pattern for those digests. It is set only on success"
+    value: ${{ steps.run.outputs.keep-regex }}
 
 runs:
   using: composite
@@ -144,6 +162,7 @@ runs:
       run: bash "$GITHUB_ACTION_PATH/.github/action/download.sh"
       env:
         ACTION_REPOSITORY: ${{ github.action_repository }}
+        RELEASE_TOKEN: ${{ inputs.release-token || inputs.token }}
 
     - name: Restore an earlier build
       id: earlier-build
@@ -171,12 +190,12 @@ runs:
 
     - name: Restore image metadata
       id: metadata
-      if: inputs.no-cache != 'true' && inputs.offline != 'true' && !inputs.snapshot
+      if: inputs.no-cache != 'true'
       uses: actions/cache/restore@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
       with:
         path: ${{ inputs.cache-dir || steps.download.outputs.cache-dir }}
-        key: would-deploy-digests-newest
-        restore-keys: would-deploy-digests-
+        key: would-deploy-sealed-newest
+        restore-keys: would-deploy-sealed-
 
     - name: Run would-deploy
       id: run
@@ -226,6 +245,11 @@ runs:
         INPUT_PLATFORMS: ${{ inputs.platforms }}
         INPUT_CURRENT: ${{ inputs.current }}
         INPUT_SINCE: ${{ inputs.since }}
+        INPUT_COMMIT: ${{ inputs.commit }}
+        INPUT_APP: ${{ inputs.app }}
+        INPUT_LABEL: ${{ inputs.label }}
+        INPUT_NAMESPACE: ${{ inputs.namespace }}
+        INPUT_ROLLBACKS: ${{ inputs.rollbacks }}
 
     - name: Save image metadata
       if: >-

@@ -13,6 +13,7 @@ use crate::registry::snapshot::Snapshot;
 use crate::render::appset::Engine;
 use crate::render::appset::template::{Element, Rendering};
 use crate::render::literal;
+use crate::text::shortlist::{self, Shortlist};
 use crate::text::{Location, yaml};
 use crate::updater::{self, KnownInstallation, image_list, releases};
 
@@ -123,6 +124,44 @@ pub fn dump(input: &str) {
     if let Ok(json) = serde_json::from_str(input) {
         crate::registry::provenance::layer_in(&json);
         crate::registry::provenance::in_statement(&json);
+    }
+}
+
+/// A shortlist never loses a scope that covers a name, and no configuration panics.
+pub fn config(input: &str) {
+    let (glob, name) = pattern_and_text(input);
+    if Glob::new(glob).is_some_and(|glob| glob.matches(name)) {
+        let shortlist = Shortlist::new(vec![vec![vec![shortlist::literal_in(glob)]]]);
+        assert!(shortlist.candidates([name].into_iter()).contains(&0));
+    }
+    if let Ok(file) = crate::config::ConfigFile::parse("would-deploy.toml", input, &["stalled"]) {
+        file.fetch.covers(name);
+    }
+    crate::config::plain_address(input);
+}
+
+/// Any text, as a repository's one manifest and its one Terraform file, is read without a panic.
+pub fn repository(input: &str) {
+    let files =
+        ["apps/all.yaml", "main.tf"].map(|path| (path.to_owned(), input.as_bytes().to_vec()));
+    let discovery = crate::discovery::discover(&crate::discovery::Revision {
+        tree: crate::repo::Tree::of_files(files.into()),
+        scope: crate::discovery::Scope::whole(),
+        checkouts: Default::default(),
+        pinned_controllers: Default::default(),
+        identity: Default::default(),
+        config: Default::default(),
+        allows_remote: false,
+        fetch: Default::default(),
+        renders: Default::default(),
+    });
+    for subscription in &discovery.subscriptions {
+        crate::gate::named_branches(subscription);
+        subscription.declaration.spelling.ignore_for_one(
+            &subscription.application,
+            &subscription.settings,
+            &["main-1".to_owned()],
+        );
     }
 }
 

@@ -35,6 +35,8 @@ mod render;
 mod repo;
 mod rules;
 #[cfg(test)]
+mod schemas;
+#[cfg(test)]
 mod testing;
 mod text;
 mod updater;

@@ -6,7 +6,7 @@ if "$FOLDER/would-deploy" --version 2>/dev/null; then
   exit 0
 fi
 if ! command -v cargo >/dev/null; then
-  echo "::error::would-deploy has no release binary for this runner, and building it needs Rust. Install Rust in an earlier step."
+  echo "::error::would-deploy has no release binary for this runner, and building it needs Rust. Add an earlier step that installs it, such as dtolnay/rust-toolchain@stable."
   exit 2
 fi
 

@@ -13,8 +13,22 @@ release="$GITHUB_SERVER_URL/$repository/releases/download/v$(version_of "$GITHUB
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
+get() {
+  curl --fail --silent --location --retry 3 --connect-timeout 10 --max-time 120 "$@"
+}
+
+# The header comes from standard input, so that no other process sees it. curl does not send it on to another host.
+get_from_api() {
+  get --header @- "${@:2}" "$GITHUB_API_URL/repos/$repository/releases/$1" <<<"Authorization: Bearer $RELEASE_TOKEN"
+}
+
+# A private repository's release can be had only through the API.
 fetch() {
-  curl --fail --silent --location --retry 3 --connect-timeout 10 --max-time 120 --output "$scratch/$1" "$release/$1"
+  local id
+  get --output "$scratch/$1" "$release/$1" && return
+  [[ -n ${RELEASE_TOKEN:-} ]] &&
+    id=$(get_from_api "tags/${release##*/}" | jq --exit-status --arg name "$1" '.assets[] | select(.name == $name) | .id | numbers') &&
+    get_from_api "assets/$id" --header "Accept: application/octet-stream" --output "$scratch/$1"
 }
 
 install_release() {

@@ -34,8 +34,9 @@ save() {
 case $INPUT_COMMAND in
   check) INPUT_POST=${INPUT_POST:-true} ;;
   query) [[ -n $INPUT_TARGET ]] || refuse "The query command needs the target input: APP, APP/ALIAS or an image." ;;
-  status | report) ;;
-  *) refuse "The command input must be check, status, query or report." ;;
+  where) [[ -n ${INPUT_COMMIT:=$INPUT_TARGET} ]] || refuse "The where command needs the commit input." ;;
+  status | report | keep) ;;
+  *) refuse "The command input must be check, status, where, query, report or keep." ;;
 esac
 [[ -z $INPUT_GHCR_TOKEN ]] || export GHCR_TOKEN=$INPUT_GHCR_TOKEN
 [[ -z ${INPUT_SOURCE_TOKEN:-} ]] || export SOURCE_TOKEN=$INPUT_SOURCE_TOKEN
@@ -52,7 +53,8 @@ for flag in post offline exhaustive allow-incomplete allow-remote no-cache no-ba
   esac
 done
 for flag in deploy-branch rollback-state registry ignore-tags platforms controller-version config at recent snapshot \
-  cache-dir format output base fail-on update-strategy semver-constraint current since tag push running source; do
+  cache-dir format output base fail-on update-strategy semver-constraint current since tag push running source \
+  app label namespace rollbacks; do
   read_input "$flag"
   add_lines "--$flag=" "$value"
 done
@@ -68,20 +70,34 @@ case $INPUT_COMMAND in
     ;;
   report) save html report.html ;;
 esac
-if [[ $INPUT_COMMAND == query ]]; then
+case $INPUT_COMMAND in
+query)
   add_lines --path= "$INPUT_PATHS"
   arguments+=(-- "$INPUT_TARGET")
-else
+  ;;
+where)
+  arguments+=(-- "$INPUT_COMMIT")
+  add_lines "" "$INPUT_PATHS"
+  ;;
+keep)
+  arguments+=(--)
+  add_lines "" "$INPUT_TARGET"
+  ;;
+*)
   arguments+=(--)
   add_lines "" "$INPUT_PATHS"
-fi
+  ;;
+esac
 
 status=0
 "$FOLDER/would-deploy" "${arguments[@]}" </dev/null || status=$?
 [[ ! -f $results/annotations ]] || cat "$results/annotations"
 echo "exit-code=$status" >>"$GITHUB_OUTPUT"
+if [[ $status == 3 ]] && ! { command -v helm && command -v kustomize; } >/dev/null; then
+  echo "::notice::This runner lacks helm or kustomize. If the result names either, add an earlier step that installs it, such as azure/setup-helm or imranismail/setup-kustomize."
+fi
 # Named by content, so that a run which learned nothing uploads nothing.
 if [[ -n $(ls -A "$INPUT_CACHE_DIR" 2>/dev/null) ]]; then
-  echo "metadata-key=would-deploy-digests-$(sha256_of_files "$INPUT_CACHE_DIR")" >>"$GITHUB_OUTPUT"
+  echo "metadata-key=would-deploy-sealed-$(sha256_of_files "$INPUT_CACHE_DIR")" >>"$GITHUB_OUTPUT"
 fi
 exit "$status"

@@ -33,7 +33,7 @@ jobs:
       # The binary comes out of the image, whose older glibc lets it run on more systems than the runner's would.
       - name: Build the image and pack its binary
         run: |
-          docker build --tag would-deploy --label "org.opencontainers.image.source=$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" .
+          docker build --build-arg "WOULD_DEPLOY_REPOSITORY=$GITHUB_REPOSITORY" --tag would-deploy --label "org.opencontainers.image.source=$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" .
           docker run --rm --volume "$PWD/examples/incident:/work:ro" would-deploy check --snapshot snapshot.json --fail-on never
           docker cp "$(docker create would-deploy):/usr/local/bin/would-deploy" .
           bash .github/action/package.sh would-deploy dist
@@ -64,7 +64,7 @@ jobs:
           for architecture in aarch64 x86_64; do
             target=$architecture-apple-darwin
             rustup target add "$target"
-            cargo build --release --locked --target "$target"
+            WOULD_DEPLOY_REPOSITORY=$GITHUB_REPOSITORY cargo build --release --locked --target "$target"
             bash .github/action/package.sh "target/$target/release/would-deploy" dist "darwin-${architecture/aarch64/arm64}"
           done
       - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1

@@ -41,6 +41,22 @@ fn overrides(number: usize, tag: &str) -> String {
     )
 }
 
+/// An Application whose tag git holds.
+pub fn set_to(number: usize, tag: &str) -> [(String, String); 3] {
+    let folder = format!("chart{number}");
+    [
+        application(number, &folder, ""),
+        (
+            format!("{folder}/Chart.yaml"),
+            "apiVersion: v2\nname: web\nversion: 1.0.0\n".to_owned(),
+        ),
+        (
+            format!("{folder}/.argocd-source-app{number}.yaml"),
+            overrides(number, tag),
+        ),
+    ]
+}
+
 fn command(line: &str) -> Command {
     line.split(' ').map(str::to_owned).collect()
 }

@@ -4,14 +4,14 @@
 mod support;
 
 mod large;
+mod tls;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
-
 use support::manifests::{MAIN_ONLY, newest_build};
-use support::package::{Package, busy, newest};
+use support::package::{Package, busy, daily, newest};
 use support::{Hub, Invocation, Repo};
 
 const RUNS: usize = 3;
@@ -65,7 +65,10 @@ fn measure<'a>(
         timed.status().unwrap();
         let seconds = started.elapsed().as_secs_f64();
 
-        let json = serde_json::from_str(&repo.read(result)).unwrap();
+        let mut json: serde_json::Value = serde_json::from_str(&repo.read(result)).unwrap();
+        if json["images"].is_null() {
+            json["images"] = serde_json::json!([]);
+        }
         let mut picks: Vec<String> = support::Run {
             json,
             ..Default::default()
@@ -75,7 +78,7 @@ fn measure<'a>(
         .map(Into::into)
         .collect();
         picks.dedup();
-        assert_eq!(picks, [pick]);
+        assert_eq!(picks.join(" "), pick);
         let megabytes = repo.read(memory).trim().parse::<f64>().unwrap() / 1000.0;
         let requests = hub.state().requests.len();
         Measured {
@@ -125,7 +128,7 @@ fn one_package() {
     let ((hub, pick), repo) = (hub(1, 2000, 95, LATENCY), repo(1, 1, Some(MAIN_ONLY)));
     repo.against(&hub, "check --exhaustive").run();
     for (work, flags, limit) in [
-        ("2,000 tags, both picks, cold", "--no-cache", "60, 7"),
+        ("2,000 tags, both picks, cold", "--no-cache", "60, 6"),
         (
             "The same, `--exhaustive`, cold",
             "--exhaustive --no-cache",
@@ -143,6 +146,98 @@ fn one_package() {
             &baseline(1, 2000),
         );
     }
+}
+
+fn over_https() {
+    let ((hub, pick), repo) = (hub(1, 2000, 95, LATENCY), repo(1, 1, Some(MAIN_ONLY)));
+    let (address, certificate) = tls::in_front_of(&hub.registry_url, &repo);
+    for (work, flags, limit) in [
+        ("2,000 tags over HTTPS and HTTP/2, cold", "", "60, 7"),
+        ("The same, `--exhaustive`", "--exhaustive", "8,100, 200"),
+    ] {
+        let measured = measure(&repo, &hub, &pick, || {
+            repo.against(&hub, &format!("check --no-cache {flags}"))
+                .arg(format!("--registry=ghcr.io={address}"))
+                .env("SSL_CERT_FILE", &certificate)
+        });
+        row(
+            work,
+            &format!("{} requests, {}", measured.requests, measured.round_trips()),
+            limit,
+            &baseline(1, 2000),
+        );
+    }
+}
+
+fn whereabouts() {
+    let hub = Hub::web(&[""; 0]);
+    let (mut files, mut commit) = (Vec::new(), String::new());
+    for service in 0..40 {
+        let hashes: Vec<String> = (0..300)
+            .map(|build| format!("a{service:02}b{build:03}"))
+            .collect();
+        let tags: Vec<String> = hashes.iter().map(|hash| format!("main-{hash}")).collect();
+        hub.state().packages.insert(
+            format!("acme/web{service}"),
+            Arc::new(Package::new(&daily(&tags))),
+        );
+        files.extend(
+            (0..3).flat_map(|stage| large::set_to(service + 200 * stage, &tags[299 - 2 * stage])),
+        );
+        commit.clone_from(&hashes[296]);
+        hub.state()
+            .branches
+            .insert(format!("acme/web{service} main"), hashes);
+    }
+    hub.state().latency = LATENCY;
+    let repo = Repo::new(files);
+    let measured = measure(&repo, &hub, "main-a39b299", || {
+        repo.against(&hub, &format!("where {commit} --no-cache"))
+    });
+    assert_eq!(
+        repo.read("../result.json")
+            .matches(r#""answer": "included""#)
+            .count(),
+        2
+    );
+    let figures = format!(
+        "{} comparisons, {}",
+        hub.requests("/compare/").len(),
+        measured.round_trips()
+    );
+    row(
+        "`where` over 120 Applications on 40 packages of 300 builds",
+        &figures,
+        "15 round trips",
+        "–",
+    );
+}
+
+fn keep() {
+    let tags: Vec<String> = (0..2000).map(|build| format!("main-b{build:06}")).collect();
+    let (hub, package) = (Hub::web(&[""; 0]), Arc::new(Package::new(&daily(&tags))));
+    hub.state().packages = (0..200)
+        .map(|number| (format!("acme/web{number}"), package.clone()))
+        .collect();
+    let repo = Repo::new((0..200).flat_map(|number| large::set_to(number, &tags[1998])));
+    repo.fake_program("helm", "echo 'kind: ConfigMap'");
+    let measured = measure(&repo, &hub, "", || repo.against(&hub, "keep --no-cache"));
+    assert_eq!(
+        repo.read("../result.json").matches(r#""reasons""#).count(),
+        400
+    );
+    let figures = format!(
+        "{} pages of versions, {} manifests; {}",
+        hub.requests("/versions").len(),
+        hub.requests("/manifests/").len(),
+        measured.resources()
+    );
+    row(
+        "`keep` on 200 packages of 2,000 tags, no latency",
+        &figures,
+        "4,000 pages, 300 MB",
+        "–",
+    );
 }
 
 /// As with an App's token, or any other registry.
@@ -202,7 +297,8 @@ fn fleet() {
 
 fn offline() {
     let unused = Hub::web(&[""; 0]);
-    for (applications, work, limit) in [(1000, "1,000", "–"), (10_000, "10,000", "1 s, 200 MB")] {
+    for (applications, work, limit) in [(1000, "1,000", "–"), (10_000, "10,000", "0.7 s, 200 MB")]
+    {
         let file = |n: usize| {
             let filter = n
                 .is_multiple_of(2)
@@ -275,7 +371,9 @@ fn deliveries() {
         ("200 Helm Applications on 20 charts", large::charts()),
         ("200 overlays on 20 bases", large::overlays()),
     ] {
-        let measured = measure(&repo, &unused, "skipped", || repo.alone("check --offline"));
+        let measured = measure(&repo, &unused, "skipped", || {
+            repo.alone("status --offline --no-cache")
+        });
         assert_eq!(
             repo.read("../result.json")
                 .matches(r#""status": "reaches""#)
@@ -305,7 +403,21 @@ fn deliveries() {
         row(
             &format!("{work}, followed `--offline`"),
             &figures,
-            "1.3 times, 300 MB",
+            "1.0 times, 300 MB",
+            "–",
+        );
+        let first = Instant::now();
+        repo.alone("status --offline").run();
+        let first = first.elapsed().as_secs_f64();
+        let second = measure(&repo, &unused, "skipped", || repo.alone("status --offline"));
+        row(
+            "The same, a second time",
+            &format!(
+                "{}; {:.2} of the first",
+                second.resources(),
+                second.seconds / first
+            ),
+            "0.15",
             "–",
         );
     }
@@ -353,8 +465,11 @@ fn main() {
         .skip(1)
         .find(|argument| !argument.starts_with('-'))
         .unwrap_or_default();
-    let groups: [(&str, fn()); 8] = [
+    let groups: [(&str, fn()); 11] = [
         ("one_package", one_package),
+        ("over_https", over_https),
+        ("whereabouts", whereabouts),
+        ("keep", keep),
         ("without_push_times", without_push_times),
         ("fleet", fleet),
         ("offline", offline),

@@ -2,6 +2,8 @@ name: would-deploy
 on:
   pull_request:
   merge_group:
+  push:
+    branches: [main, master] # fills the caches, which pull requests can take only from here
 permissions:
   contents: read
   packages: read
@@ -14,3 +16,6 @@ jobs:
         with:
           persist-credentials: false
       - uses: OWNER/would-deploy@v0.1.0
+        continue-on-error: ${{ github.event_name == 'push' }}
+        with:
+          post: ${{ github.event_name != 'push' }}

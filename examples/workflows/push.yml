@@ -17,7 +17,7 @@ jobs:
           path: .deploy
           persist-credentials: false
       - id: meta
-        uses: docker/metadata-action@v5 # zizmor: ignore[unpinned-uses] pin it to the commit that you have reviewed
+        uses: docker/metadata-action@dc802804100637a589fabce1cb79ff13a1411302 # v6.2.0
         with:
           images: ghcr.io/${{ github.repository }}
           # A git tag has no branch, so it gets the release's own tag.

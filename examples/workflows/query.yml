@@ -2,8 +2,12 @@ name: What would deploy?
 on:
   workflow_dispatch:
     inputs:
+      command:
+        description: query asks what an Application would deploy, and where how far a commit has got
+        type: choice
+        options: [query, where]
       target:
-        description: APP, APP/ALIAS or an image reference
+        description: For query, APP, APP/ALIAS or an image reference. For where, a commit's hash
         required: true
       allow-tags:
         description: Try this filter, such as regexp:^main-
@@ -20,11 +24,12 @@ jobs:
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
+          fetch-depth: 0 # git's log shows since when
           persist-credentials: false
       - uses: OWNER/would-deploy@v0.1.0
         with:
-          command: query
-          explain: true
+          command: ${{ inputs.command || 'query' }}
+          explain: ${{ inputs.command != 'where' }}
           target: ${{ inputs.target }}
           allow-tags: ${{ inputs.allow-tags }}
           update-strategy: ${{ inputs.update-strategy }}

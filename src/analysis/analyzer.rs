@@ -18,10 +18,9 @@ use crate::config::{Config, FetchList};
 use crate::discovery::{self, Discovery, Revision};
 use crate::forecast::{Forecaster, Options, Question, Siblings};
 use crate::gate::{self, Exposures, Past, Witnesses};
-use crate::model::Upkeep;
 use crate::model::{
     Analysis, Application, BaseFailure, Breaches, Cluster, Comparison, Deployed, Finding, Gap,
-    Purpose, Skip, Subscription, Verdict,
+    Purpose, Skip, Subscription, Upkeep, Verdict,
 };
 use crate::repo::Git;
 use crate::rules::{self, Facts};

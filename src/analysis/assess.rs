@@ -12,10 +12,9 @@ use super::running::Running;
 use super::state;
 use crate::discovery::Discovery;
 use crate::forecast::{Question, lookup};
-use crate::model::Finding;
 use crate::model::{
-    ApplicationId, AssessedBuild, Assessment, Breaches, CustomFamily, Deployed, Forecast, Health,
-    Lookup, Pick, Policy, Skip, Subscription, SubscriptionId, Upkeep,
+    ApplicationId, AssessedBuild, Assessment, Breaches, CustomFamily, Deployed, Finding, Forecast,
+    Health, Lookup, Pick, Policy, Skip, Subscription, SubscriptionId, Upkeep,
 };
 
 /// One revision with its deliveries followed, before the registry is asked.

@@ -131,9 +131,11 @@ pub fn find(
         let is_worth_rendering = wanted(application)
             && revision.scope.narrowing.covers(application)
             && (!trackers.is_empty() || ours.may_be_in(&deployment));
-        let references = is_worth_rendering
-            .then(|| render::references(&deployment))
-            .unwrap_or_default();
+        let references = if is_worth_rendering {
+            render::references(&deployment)
+        } else {
+            Default::default()
+        };
         let builds = references
             .into_iter()
             .filter_map(|(reference, containers)| {

@@ -149,7 +149,10 @@ fn differences(before: &Assessment, after: &Assessment, base: &Config) -> Vec<Di
 }
 
 /// The same names in the same order, for every subscription.
-fn settings(one: &Subscription, policy: Option<&Policy>) -> Vec<(&'static str, Option<String>)> {
+fn settings(
+    subscription: &Subscription,
+    policy: Option<&Policy>,
+) -> Vec<(&'static str, Option<String>)> {
     let list = |items: &[Partial]| {
         (!items.is_empty()).then(|| {
             items
@@ -160,26 +163,38 @@ fn settings(one: &Subscription, policy: Option<&Policy>) -> Vec<(&'static str, O
         })
     };
     let mut all = vec![
-        ("image", Some(one.image().identity())),
-        ("constraint", one.constraint().map(str::to_owned)),
-        ("update-strategy", Some(one.strategy_name().to_owned())),
+        ("image", Some(subscription.image().identity())),
+        ("constraint", subscription.constraint().map(str::to_owned)),
+        (
+            "update-strategy",
+            Some(subscription.strategy_name().to_owned()),
+        ),
         (
             "allow-tags",
-            one.allow_tags().map(|filter| filter.value.to_string()),
+            subscription
+                .allow_tags()
+                .map(|filter| filter.value.to_string()),
         ),
-        ("ignore-tags", list(one.settings.ignored())),
-        ("platforms", Some(one.selector.platforms.join(", "))),
+        ("ignore-tags", list(subscription.settings.ignored())),
+        (
+            "platforms",
+            Some(subscription.selector.platforms.join(", ")),
+        ),
         (
             "force-update",
-            one.settings.is_forced().then(|| "true".to_owned()),
+            subscription.settings.is_forced().then(|| "true".to_owned()),
         ),
         (
             "current tag",
-            one.current
+            subscription
+                .current
                 .as_ref()
                 .and_then(|current| current.tag.clone().or(current.digest.clone())),
         ),
-        ("controller", Some(one.controller().release.to_string())),
+        (
+            "controller",
+            Some(subscription.controller().release.to_string()),
+        ),
         (
             "deploy-branches",
             policy.map(|policy| policy.branches.join(", ")),
@@ -195,12 +210,12 @@ fn settings(one: &Subscription, policy: Option<&Policy>) -> Vec<(&'static str, O
         "helm.image-spec",
         "kustomize.image-name",
     ];
-    let values = one
+    let values = subscription
         .write
         .back
         .values()
         .into_iter()
-        .chain(one.write.keys.values());
+        .chain(subscription.write.keys.values());
     all.extend(
         names
             .into_iter()

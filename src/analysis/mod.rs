@@ -23,6 +23,5 @@ mod whereabouts;
 pub use analyzer::{Analyzer, Base};
 pub use novelty::mark_old_findings;
 pub use pairing::{Pairing, Side};
-
 pub use query::Query;
 pub use verdict::Gate;

@@ -96,25 +96,25 @@ impl<'a> Side<'a> {
     }
 }
 
-fn essentials(one: &Subscription) -> impl Hash {
-    let selection = (one.selection(), one.sort_mode.is_some());
-    let current = one
+fn essentials(subscription: &Subscription) -> impl Hash {
+    let selection = (subscription.selection(), subscription.sort_mode.is_some());
+    let current = subscription
         .current
         .as_ref()
         .map(|current| (&current.tag, &current.digest));
     let deployment = (
         current,
-        one.settings.is_forced(),
-        one.write.keys.values(),
-        one.write.back.values(),
-        &one.destination,
-        one.obstacle.as_ref().map(ToString::to_string),
+        subscription.settings.is_forced(),
+        subscription.write.keys.values(),
+        subscription.write.back.values(),
+        &subscription.destination,
+        subscription.obstacle.as_ref().map(ToString::to_string),
     );
     let judging = (
-        one.declaration.is_incomplete,
-        one.controller().release,
-        &one.policy,
-        one.is_settings_only,
+        subscription.declaration.is_incomplete,
+        subscription.controller().release,
+        &subscription.policy,
+        subscription.is_settings_only,
     );
     (selection, deployment, judging)
 }
@@ -152,9 +152,12 @@ pub fn places_of_sources(application: &Application) -> Vec<(&str, Option<&str>, 
         .collect()
 }
 
+/// It is given the images that the Application tracks.
+type ApplicationLikeness = fn(&Application, &BTreeSet<String>) -> Option<u64>;
+
 /// What two Applications must share to be taken for the same, from the surest likeness to the loosest.
 /// One name can recur for several clusters.
-const APPLICATION_LIKENESSES: [fn(&Application, &BTreeSet<String>) -> Option<u64>; 5] = [
+const APPLICATION_LIKENESSES: [ApplicationLikeness; 5] = [
     |application, _| Some(fingerprint((&application.name, application.main_file()))),
     |application, _| Some(fingerprint(&application.name)),
     |application, images| {
@@ -261,8 +264,9 @@ impl Pairing {
         let removed = base
             .subscriptions
             .iter()
-            .filter(|one| self.removed.contains(&one.id));
-        let in_scope = removed.filter(|one| one.files().any(|file| scope.covers(file)));
+            .filter(|subscription| self.removed.contains(&subscription.id));
+        let in_scope =
+            removed.filter(|subscription| subscription.files().any(|file| scope.covers(file)));
         in_scope
             .map(Subscription::name)
             .filter(|name| !elsewhere.contains(name))

@@ -1,19 +1,19 @@
 //! Narrows a repository to one target, and tries other settings on it.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use super::assess::Assessed;
 use crate::discovery::{self, Discovery, Revision};
 use crate::go::glob::Glob;
 use crate::model::image::names_host;
 use crate::model::{
-    Application, Current, Gap, Image, Selector, SettingProblem, Settings, Subscription,
+    Application, Current, Deployed, Finding, Gap, Image, Selector, SettingProblem, Settings,
+    Subscription,
 };
-use crate::model::{Deployed, Finding};
 use crate::text::wording::nearest;
 use crate::text::{Location, Partial};
 use crate::updater::{self, releases};
-use std::sync::Arc;
 
 pub struct Query {
     /// `APP`, `APP/ALIAS`, or an image reference whose first segment is a host.
@@ -37,9 +37,14 @@ impl Query {
         let (mut targets, others): (Vec<_>, Vec<_>) = whole
             .subscriptions
             .into_iter()
-            .partition(|one| self.names(one));
+            .partition(|other| self.names(other));
         if targets.is_empty() {
-            targets.extend(others.iter().filter(|one| self.is_matched_by(one)).cloned());
+            targets.extend(
+                others
+                    .iter()
+                    .filter(|other| self.is_matched_by(other))
+                    .cloned(),
+            );
         }
         let mut notes = whole.notes;
         if targets.is_empty()
@@ -52,7 +57,7 @@ impl Query {
                 Ok(subscription) => {
                     let trackers = others
                         .iter()
-                        .filter(|one| one.image().package() == subscription.image().package());
+                        .filter(|other| other.image().package() == subscription.image().package());
                     let note = Gap::TrackedBy {
                         image: subscription.image().identity(),
                         names: trackers.map(Subscription::name).collect(),
@@ -197,10 +202,15 @@ impl Query {
     ) -> Option<String> {
         let with_that_alias = subscriptions
             .iter()
-            .find(|one| one.alias() == Some(&self.target));
+            .find(|subscription| subscription.alias() == Some(&self.target));
         let names = subscriptions
             .iter()
-            .flat_map(|one| [one.application.name.to_string(), one.name()])
+            .flat_map(|subscription| {
+                [
+                    subscription.application.name.to_string(),
+                    subscription.name(),
+                ]
+            })
             .chain(
                 applications
                     .iter()

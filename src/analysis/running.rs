@@ -278,7 +278,11 @@ impl<'a> Owners<'a> {
             .as_ref()
             .filter(|name| self.by_name.contains_key(*name));
         if let Some(name) = pod.tracked_by.as_ref().or(instance) {
-            return self.named(name).iter().map(|one| one.id).collect();
+            return self
+                .named(name)
+                .iter()
+                .map(|application| application.id)
+                .collect();
         }
         let candidates = pod
             .namespace

@@ -59,26 +59,31 @@ impl<'a> AsInstalled<'a> {
         if let Some(namesakes) = self.applications.get(&old.name) {
             let nearest = namesakes
                 .iter()
-                .max_by_key(|one| paths::closeness(one.main_file(), old.main_file()));
+                .max_by_key(|candidate| paths::closeness(candidate.main_file(), old.main_file()));
             return nearest.copied();
         }
         let mut added = self
             .discovery
             .applications
             .iter()
-            .filter(|one| !base.applications.contains_key(&one.name));
+            .filter(|candidate| !base.applications.contains_key(&candidate.name));
         added
-            .find(|one| places_of_sources(one) == places_of_sources(old) || one.at == old.at)
-            .map(|one| &**one)
+            .find(|candidate| {
+                places_of_sources(candidate) == places_of_sources(old) || candidate.at == old.at
+            })
+            .map(|candidate| &**candidate)
     }
 }
 
 pub fn find(base: &Discovery, head: &Discovery, scope: &Scope) -> Vec<SettingProblem> {
     let (base, head) = (AsInstalled::of(base), AsInstalled::of(head));
-    let was_updated = |one: &&&Subscription| {
-        one.blocker().is_none()
-            && base.too_old_for(one).is_none()
-            && base.discovery.controllers.contains_key(&one.application.id)
+    let was_updated = |subscription: &&&Subscription| {
+        subscription.blocker().is_none()
+            && base.too_old_for(subscription).is_none()
+            && base
+                .discovery
+                .controllers
+                .contains_key(&subscription.application.id)
     };
     let problem = |old: &&Subscription| {
         let application = head.successor(&old.application, &base)?;
@@ -115,11 +120,12 @@ fn cause(
         }) if *release != old.controller().release => at.clone(),
         _ => otherwise.clone(),
     };
-    let is_same_image = |one: &Subscription| one.image().identity() == old.image().identity();
+    let is_same_image =
+        |subscription: &Subscription| subscription.image().identity() == old.image().identity();
     // With its resource gone, only a guess would have a 0.x controller read the annotations.
-    let is_guess = |one: &Subscription| {
+    let is_guess = |subscription: &Subscription| {
         old.declaration.resource.is_some()
-            && one.declaration.resource.is_none()
+            && subscription.declaration.resource.is_none()
             && controller.is_none()
     };
     let mut its_own = head
@@ -127,10 +133,11 @@ fn cause(
         .get(&application.name)
         .into_iter()
         .flatten()
-        .filter(|one| one.application.id == application.id);
-    if let Some(new) =
-        its_own.find(|one| (is_same_image(one) || one.alias() == old.alias()) && !is_guess(one))
-    {
+        .filter(|subscription| subscription.application.id == application.id);
+    if let Some(new) = its_own.find(|subscription| {
+        (is_same_image(subscription) || subscription.alias() == old.alias())
+            && !is_guess(subscription)
+    }) {
         if let Some(too_old) = head.too_old_for(new) {
             return Some(Located::new(
                 StopCause::ResourcesUnread(too_old.release),
@@ -169,19 +176,30 @@ fn unmatched(
     is_same_image: &dyn Fn(&Subscription) -> bool,
 ) -> Option<Located<StopCause>> {
     let resource = &old.declaration.resource.as_ref()?.name;
-    let pattern = |one: &Subscription| Some(one.declaration.reference.as_ref()?.value.clone());
-    let traits = |one: &Application| (one.name.clone(), one.namespace.clone(), one.labels.clone());
+    let pattern = |subscription: &Subscription| {
+        Some(subscription.declaration.reference.as_ref()?.value.clone())
+    };
+    let traits = |application: &Application| {
+        (
+            application.name.clone(),
+            application.namespace.clone(),
+            application.labels.clone(),
+        )
+    };
     let has_changed = traits(application) != traits(&old.application);
-    let remains = |one: &&&Subscription| {
-        let is_of_resource = one
+    let remains = |candidate: &&&Subscription| {
+        let is_of_resource = candidate
             .declaration
             .resource
             .as_ref()
             .is_some_and(|its| its.name == *resource);
-        let matches_nothing = !head.discovery.controllers.contains_key(&one.application.id);
+        let matches_nothing = !head
+            .discovery
+            .controllers
+            .contains_key(&candidate.application.id);
         is_of_resource
-            && is_same_image(one)
-            && (matches_nothing || has_changed && pattern(one) == pattern(old))
+            && is_same_image(candidate)
+            && (matches_nothing || has_changed && pattern(candidate) == pattern(old))
     };
     let reference = head
         .subscriptions

@@ -1,7 +1,8 @@
 //! Decides each image's health, and whether the run passes.
 
-use crate::model::{Analysis, Assessment, Finding, Health, Level, Purpose, Verdict};
 use itertools::Itertools;
+
+use crate::model::{Analysis, Assessment, Finding, Health, Level, Purpose, Verdict};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Gate {

@@ -10,7 +10,7 @@ use super::workspace::Workspace;
 use crate::analysis::Analyzer;
 use crate::github::check_run::{CheckRun, Unposted};
 use crate::github::event::{self, Repository};
-use crate::github::{Writer, base, head_lines};
+use crate::github::{Writer, base, head_lines, lacks_permission};
 use crate::model::{Analysis, BaseFailure, Purpose};
 use crate::net::variable;
 use crate::output::annotation::{self, Annotation};
@@ -143,9 +143,13 @@ fn annotate_instead(
     annotations: &[Annotation],
     shared: &Shared,
 ) -> Result<()> {
+    let need = if lacks_permission(cause) {
+        " It needs `checks: write`, which a fork never has."
+    } else {
+        ""
+    };
     let warning = format!(
-        "the check run was not posted in full: {cause:#}. It needs `checks: write`, which a fork \
-         never has. Annotating through workflow commands instead."
+        "the check run was not posted in full: {cause:#}.{need} Annotating through workflow commands instead."
     );
     terminal::say("warning", &warning);
     let commands = workflow::commands(&annotations[*posted..]);

@@ -12,7 +12,6 @@ use crate::model::Purpose;
 use crate::output::failure;
 use crate::output::text::fix::{EditedFile, render};
 use crate::repo::{self, Tree};
-
 use crate::text::wording::code;
 
 #[derive(Args)]

@@ -30,7 +30,7 @@ pub struct Arguments {
 }
 
 fn parse_package(text: &str) -> Result<PackageName> {
-    Image::parse(text)
+    Image::parse(&text.to_lowercase())
         .package()
         .filter(PackageName::is_ghcr)
         .context("write it like ghcr.io/acme/web")

@@ -52,7 +52,7 @@ pub fn run(Arguments { to }: &Arguments, shared: &Shared) -> Result<u8> {
     let session = Session::new(shared)?;
     let analyzer = session.analyzer(Purpose::Check, FailOn::Never);
     let migration = crate::migrate::migrate(&revision, *to, &|revision| analyzer.run(revision))?
-        .context("no Application here has updater annotations, so there is nothing to migrate")?;
+        .context("no Application here has updater annotations and lacks an ImageUpdater, so there is nothing to migrate")?;
     for difference in &migration.differences {
         terminal::say("differs", &words::difference(difference, *to));
     }

@@ -85,7 +85,7 @@ pub struct Shared {
     /// Reach HOST, with its credentials, at URL
     #[arg(long, global = true, value_name = "HOST=URL", value_parser = parse_registry)]
     pub registry: Vec<(String, Url)>,
-    /// Where to keep image metadata between runs [default: the user's cache folder]
+    /// Where to keep image metadata and the results of renders between runs [default: the user's cache folder]
     #[arg(long, global = true, value_name = "DIR")]
     pub cache_dir: Option<PathBuf>,
     /// Neither read nor write the cache

@@ -8,7 +8,7 @@ use super::options::{FailOn, Present, Shared, Which, parse_time};
 use super::session::Session;
 use super::terminal;
 use super::workspace::Workspace;
-use crate::github::{Writer, event, issue};
+use crate::github::{Writer, event, issue, lacks_permission};
 use crate::keep;
 use crate::model::{Period, Purpose};
 
@@ -98,9 +98,14 @@ pub fn run(arguments: &Arguments, shared: &Shared) -> Result<u8> {
     terminal::show(&analysis, &[], shared)?;
     if let Some(repository) = repository {
         let posting = async { issue::post(&Writer::new(repository)?, &analysis).await };
-        let address = session.block_on(posting).context(
-            "the report was not posted, which needs `issues: write` and issues switched on",
-        )?;
+        let address = session.block_on(posting).map_err(|cause| {
+            let need = if lacks_permission(&cause) {
+                ", which needs `issues: write` and issues switched on"
+            } else {
+                ""
+            };
+            cause.context(format!("the report was not posted{need}"))
+        })?;
         terminal::say("posted", address.as_str());
     }
     Ok(analyzer.gate.exit_code(&analysis))

@@ -12,12 +12,12 @@ use super::inputs::{is_stdin, read_whole};
 use super::options::{FailOn, Present, Shared};
 use super::terminal;
 use crate::analysis::Analyzer;
-
 use crate::discovery;
 use crate::forecast::{Forecaster, Options};
 use crate::model::{Cluster, Image, Purpose};
 use crate::registry::snapshot::Snapshot;
-use crate::registry::{Cache, Live, LiveOptions, Registry};
+use crate::registry::{Live, LiveOptions, Registry};
+use crate::repo::cache::Cache;
 use crate::text::encoding;
 use crate::text::wording::count;
 
@@ -132,7 +132,9 @@ fn read_snapshot(path: &Path) -> Result<Snapshot> {
 fn live_registry(shared: &Shared, progress: Rc<Progress>) -> Result<Live> {
     Live::new(LiveOptions {
         addresses: shared.registry.iter().cloned().collect(),
-        cache: shared.cache_folder().map(|folder| Cache::new(&folder)),
+        cache: shared
+            .cache_folder()
+            .map(|folder| Cache::new(&folder, "digests-v3")),
         spares_quotas: !shared.exhaustive,
         on_request: Rc::new(move || progress.count_request()),
     })

@@ -60,6 +60,20 @@ pub fn run(arguments: &Arguments, shared: &Shared) -> Result<u8> {
             words,
         ),
     );
+    let unread = unread(&analysis, &snapshot);
+    if !unread.is_empty() && file.is_file() && !shared.allow_incomplete {
+        unread
+            .iter()
+            .for_each(|gap| terminal::say("incomplete", gap));
+        terminal::say(
+            "kept",
+            &format!(
+                "{} is left as it was. `--allow-incomplete` replaces it all the same.",
+                code(file.display())
+            ),
+        );
+        return Ok(3);
+    }
     terminal::deliver(
         &escape::json(serde_json::to_string_pretty(&snapshot)? + "\n"),
         Some(file),
@@ -77,7 +91,11 @@ pub fn run(arguments: &Arguments, shared: &Shared) -> Result<u8> {
             );
         }
     }
-    let gaps = gaps(&analysis, &snapshot);
+    let unresolved = analysis
+        .unresolved
+        .iter()
+        .map(|item| format!("{}: {}", code(&item.at), gap::words(&item.gap)));
+    let gaps: Vec<String> = unresolved.chain(unread).collect();
     for gap in &gaps {
         terminal::say("incomplete", gap);
     }
@@ -101,11 +119,9 @@ pub fn run(arguments: &Arguments, shared: &Shared) -> Result<u8> {
     })
 }
 
-fn gaps(analysis: &Analysis, snapshot: &Snapshot) -> Vec<String> {
+/// Why the snapshot lacks something that an earlier one may hold.
+fn unread(analysis: &Analysis, snapshot: &Snapshot) -> Vec<String> {
     let mut gaps = Vec::from_iter(analysis.gaps.iter().map(gap::words));
-    for item in &analysis.unresolved {
-        gaps.push(format!("{}: {}", code(&item.at), gap::words(&item.gap)));
-    }
     // A package that is only pinned counts for nothing in a plain check either.
     let tracked: HashSet<String> = analysis
         .subscriptions()

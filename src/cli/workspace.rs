@@ -13,7 +13,6 @@ use crate::config::{self, Config, ConfigFile, FetchList, Flags, Narrowing};
 use crate::discovery::{Revision, Scope};
 use crate::github::{base, event};
 use crate::model::{BaseFailure, FileFailure};
-
 use crate::render::Renders;
 use crate::repo::{self, Checkouts, Git, Identity, Tree};
 use crate::rules;
@@ -83,7 +82,7 @@ impl Workspace {
             config,
             scope,
             allows_remote: shared.allow_remote,
-            renders: Renders::default(),
+            renders: Renders::new(shared.cache_folder().as_deref()),
             checkouts: Arc::new(Checkouts::new(
                 git.clone(),
                 &sources,

@@ -6,8 +6,11 @@ use url::Url;
 
 /// Globs in which `*` stops at `/` and `**` does not. One that matches an address covers all below it.
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(try_from = "Vec<String>")]
-pub struct FetchList(Vec<GlobMatcher>);
+pub struct FetchList(
+    #[cfg_attr(test, schemars(with = "super::patterns::Strings"))] Vec<GlobMatcher>,
+);
 
 impl TryFrom<Vec<String>> for FetchList {
     type Error = String;

@@ -10,35 +10,54 @@ use toml::Spanned;
 use super::fetch_list::FetchList;
 use super::patterns::{Patterns, Strings};
 use crate::model::{Application, CustomFamily, Level, Release};
+use crate::text::shortlist::{self, Need, Shortlist};
 use crate::text::wording::{code, nearest};
 
 pub const FILE_NAME: &str = "would-deploy.toml";
 const FORMAT: u32 = 1;
 
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct ConfigFile {
     /// As it was written.
     #[serde(skip)]
     pub text: String,
+    #[serde(skip)]
+    shortlist: Shortlist,
+    /// The version of this format, which is 1.
     format: Option<u32>,
+    /// The version of Argo CD Image Updater, such as `0.16.0`.
     pub controller_version: Option<StatedRelease>,
+    /// The namespace that the controller runs in.
     pub controller_namespace: Option<String>,
+    /// The controller's own platform, such as `linux/arm64`.
     pub platform: Option<Platform>,
+    /// The branches whose builds may deploy. `version` stands for releases.
     pub deploy_branches: Strings,
+    /// Files of tags that a rollback script has saved as good.
     pub rollback_state: Strings,
+    /// Other addresses of this repository.
     pub repository_urls: Strings,
+    /// The charts, bases and git repositories that may be downloaded.
     pub fetch: FetchList,
+    /// Paths that are not read.
     pub exclude: Patterns,
+    /// The images that no registry is asked about.
     pub settings_only: SettingsOnly,
+    /// A level for each rule whose own is not wanted.
+    #[cfg_attr(test, schemars(with = "BTreeMap<String, Level>"))]
     pub rules: BTreeMap<Spanned<String>, Level>,
+    /// Tag schemes of your own.
     #[serde(rename = "family")]
     pub families: Vec<FamilyTable>,
+    /// Settings for some Applications. The first scope that covers one holds.
     #[serde(rename = "scope")]
     pub scopes: Vec<Scope>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct SettingsOnly {
     pub registries: Patterns,
@@ -47,6 +66,7 @@ pub struct SettingsOnly {
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Scope {
     applications: Patterns,
@@ -60,6 +80,7 @@ pub struct Scope {
 }
 
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct FamilyTable {
     pattern: FamilyPattern,
@@ -87,14 +108,17 @@ impl SettingsOnly {
 }
 
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(try_from = "String")]
-pub struct FamilyPattern(pub Regex);
+pub struct FamilyPattern(#[cfg_attr(test, schemars(with = "String"))] pub Regex);
 
 #[derive(Clone, Copy, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(try_from = "String")]
-pub struct StatedRelease(pub Release);
+pub struct StatedRelease(#[cfg_attr(test, schemars(with = "String"))] pub Release);
 
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(try_from = "String")]
 pub struct Platform(pub String);
 
@@ -130,6 +154,31 @@ impl TryFrom<String> for Platform {
 }
 
 impl Scope {
+    fn needs(&self) -> Vec<Need> {
+        let literals = |patterns: &Patterns| {
+            patterns
+                .written()
+                .map(shortlist::literal_in)
+                .collect::<Need>()
+        };
+        // A path's pattern also covers what lies below it, so its end is no edge.
+        let in_paths = literals(&self.paths)
+            .iter()
+            .map(|text| text.trim().to_owned())
+            .collect();
+        let labels = self
+            .labels
+            .iter()
+            .map(|(key, value)| vec![shortlist::label(key, value)]);
+        labels
+            .chain([
+                literals(&self.applications),
+                literals(&self.namespaces),
+                in_paths,
+            ])
+            .collect()
+    }
+
     /// Every selector that is given must match.
     pub fn covers(&self, application: &Application) -> bool {
         let has_label = |(key, value): (&String, &String)| {
@@ -183,8 +232,20 @@ impl ConfigFile {
         }
         Ok(Self {
             text: text.to_owned(),
+            shortlist: Shortlist::new(file.scopes.iter().map(Scope::needs).collect()),
             ..file
         })
+    }
+
+    /// In the file's order.
+    pub fn scopes_of<'a>(
+        &'a self,
+        application: &'a Application,
+    ) -> impl Iterator<Item = &'a Scope> {
+        let candidates = self.shortlist.candidates(application.traits()).into_iter();
+        candidates
+            .map(|number| &self.scopes[number])
+            .filter(|scope| scope.covers(application))
     }
 }
 

@@ -31,18 +31,9 @@ pub struct Flags {
 }
 
 impl Config {
-    fn scopes_of<'a>(
-        &'a self,
-        application: &'a Application,
-    ) -> impl Iterator<Item = &'a file::Scope> {
-        self.file
-            .scopes
-            .iter()
-            .filter(|scope| scope.covers(application))
-    }
-
     pub fn controller_version(&self, application: &Application) -> Option<Release> {
         let in_scope = self
+            .file
             .scopes_of(application)
             .find_map(|scope| scope.controller_version);
         let in_file = in_scope.or(self.file.controller_version);
@@ -53,6 +44,7 @@ impl Config {
 
     pub fn platform(&self, application: &Application) -> Option<String> {
         let in_scope = self
+            .file
             .scopes_of(application)
             .find_map(|scope| scope.platform.as_ref());
         Some(in_scope.or(self.file.platform.as_ref())?.0.clone())
@@ -63,6 +55,7 @@ impl Config {
             return Policy::new(&self.flags.deploy_branches);
         }
         let in_scope = self
+            .file
             .scopes_of(application)
             .find_map(|scope| scope.deploy_branches.as_deref());
         Policy::new(in_scope.unwrap_or(&self.file.deploy_branches))
@@ -74,6 +67,7 @@ impl Config {
         application: &'a Application,
     ) -> Option<impl Fn(&Application) -> bool + 'a> {
         let scope = self
+            .file
             .scopes_of(application)
             .find(|scope| scope.deploy_branches.is_some())?;
         Some(|other: &Application| scope.covers(other))
@@ -144,6 +138,6 @@ impl Config {
     /// A state file that only scopes name speaks of their Applications alone.
     pub fn rollback_state_covers(&self, file: &str, application: &Application) -> bool {
         let names_it = |scope: &file::Scope| scope.rollback_state.iter().any(|named| named == file);
-        !self.file.scopes.iter().any(names_it) || self.scopes_of(application).any(names_it)
+        !self.file.scopes.iter().any(names_it) || self.file.scopes_of(application).any(names_it)
     }
 }

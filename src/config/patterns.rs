@@ -8,6 +8,7 @@ use serde::Deserialize;
 use crate::text::paths;
 
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(untagged, expecting = "expected a string or a list of strings")]
 pub enum Strings {
     One(String),
@@ -33,8 +34,9 @@ impl Deref for Strings {
 
 /// Globs in which `*` stops at `/` and `**` does not.
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(try_from = "Strings")]
-pub struct Patterns(Vec<GlobMatcher>);
+pub struct Patterns(#[cfg_attr(test, schemars(with = "Strings"))] Vec<GlobMatcher>);
 
 impl TryFrom<Strings> for Patterns {
     type Error = globset::Error;

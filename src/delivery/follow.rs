@@ -210,13 +210,15 @@ fn without_second_render(trial: &Trial<'_>, subscription: &Subscription) -> Opti
             before,
         )));
     }
-    no_effect::elsewhere(context, subscription).or_else(|| {
-        let gap = before.first_gap().filter(|_| {
-            before.objects().all(|objects| objects.fields.is_empty())
-                && before.failures().next().is_some()
-        })?;
-        Some(despite(trial, subscription, gap))
-    })
+    no_effect::elsewhere(context, subscription)
+        .or_else(|| no_effect::on_a_copy(subscription))
+        .or_else(|| {
+            let gap = before.first_gap().filter(|_| {
+                before.objects().all(|objects| objects.fields.is_empty())
+                    && before.failures().next().is_some()
+            })?;
+            Some(despite(trial, subscription, gap))
+        })
 }
 
 /// What the layers still show of a source that cannot be rendered.

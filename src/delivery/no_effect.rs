@@ -1,6 +1,9 @@
 //! Why a write changes nothing, as far as the settings and the layers show. None of it needs a render.
 
-use crate::model::{FileFormat, Image, NoEffectCause, Outcome, Source, Subscription, UnknownCause};
+use crate::model::{
+    FileFormat, Image, NoEffectCause, Outcome, Source, SourceChoice, SourceType, Subscription,
+    UnknownCause,
+};
 use crate::render::layers::{Layer, LayerBody};
 use crate::render::options::is_override_file;
 use crate::render::{Context, Deployment, Rendered};
@@ -145,4 +148,21 @@ fn stronger_setting(subscription: &Subscription, layers: &[Layer]) -> Option<Loc
             })
         }
     }
+}
+
+/// `getApplicationSource` in v0.17.0's pkg/argocd/argocd.go returns its loop's copy of a source. An edit
+/// survives only through a block that the copy shares with the original.
+pub fn on_a_copy(subscription: &Subscription) -> Option<Outcome> {
+    let (source, kind) = subscription
+        .written_source()
+        .zip(subscription.source_type)?;
+    let other = if kind == SourceType::Helm {
+        SourceType::Kustomize
+    } else {
+        SourceType::Helm
+    };
+    let is_copied = subscription.behaviour().source_choice == SourceChoice::AnyBlock
+        && subscription.application.has_source_list();
+    (is_copied && source.has_block(other) && !source.has_block(kind))
+        .then_some(Outcome::NoEffect(NoEffectCause::SourceIsCopied))
 }

@@ -1,8 +1,7 @@
 //! Applications in the values of a release of `argocd-apps` or `argo-cd`, with all its values merged.
 
 use super::reading::Reading;
-use super::scan::File;
-use super::scan::Survey;
+use super::scan::{File, Survey};
 use crate::model::Provenance;
 use crate::model::manifest::Kind;
 use crate::render::helm;

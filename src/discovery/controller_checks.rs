@@ -28,7 +28,9 @@ pub fn problems(installations: &Installations, discovery: &Discovery) -> Vec<Set
                 .into_iter()
                 .map(|fault| problem(&fault.at, ProblemKind::InvalidControllerConfig(fault.value))),
         );
-        let has_list = |one: &&Arc<Application>| updater::annotations::image_list_of(one).is_some();
+        let has_list = |application: &&Arc<Application>| {
+            updater::annotations::image_list_of(application).is_some()
+        };
         let tracked: Vec<&Arc<Application>> = applications.iter().filter(has_list).collect();
         let mut not_selected = |filter: &Located<String>, near: &Application| {
             let kind = ProblemKind::NotSelected {
@@ -40,10 +42,10 @@ pub fn problems(installations: &Installations, discovery: &Discovery) -> Vec<Set
         for filter in &setup.name_filters {
             if !applications
                 .iter()
-                .any(|one| matches_name(&filter.value, one.name.as_str()))
+                .any(|application| matches_name(&filter.value, application.name.as_str()))
                 && let Some(near) = tracked
                     .iter()
-                    .find(|one| nearly_matches(&filter.value, one.name.as_str()))
+                    .find(|application| nearly_matches(&filter.value, application.name.as_str()))
             {
                 not_selected(filter, near);
             }
@@ -51,7 +53,7 @@ pub fn problems(installations: &Installations, discovery: &Discovery) -> Vec<Set
         if let (Some(filter), Some(near)) = (&setup.label_filter, tracked.first())
             && tracked
                 .iter()
-                .all(|one| setup.excluding_filter(one) == Some(filter))
+                .all(|application| setup.excluding_filter(application) == Some(filter))
         {
             not_selected(filter, near);
         }
@@ -159,16 +161,16 @@ pub fn notes(
             }
         }
     }
-    for one in discovery
+    for subscription in discovery
         .subscriptions
         .iter()
-        .filter(|one| one.controller().basis == Basis::Assumed)
+        .filter(|subscription| subscription.controller().basis == Basis::Assumed)
     {
-        if let Choice::Unclear(releases) = installations.serving(&one.application) {
+        if let Choice::Unclear(releases) = installations.serving(&subscription.application) {
             unclear
                 .entry(releases)
                 .or_default()
-                .insert(one.application.name.to_string());
+                .insert(subscription.application.name.to_string());
         }
     }
     let note = |(releases, names): (_, BTreeSet<String>)| Gap::UnclearController {

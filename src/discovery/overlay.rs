@@ -1,10 +1,8 @@
 //! An overlay's manifests: as built, or else as far as its files state them.
 
-use super::patched;
 use super::reading::{Reading, shared_paths};
-use super::scan::File;
-use super::scan::Survey;
-use super::standalone;
+use super::scan::{File, Survey};
+use super::{patched, standalone};
 use crate::model::manifest::Kind;
 use crate::model::{Gap, PassedOver, Provenance, RenderFailure, Unresolved};
 use crate::render::kustomize::{self, Kustomization, Overlay, is_url};

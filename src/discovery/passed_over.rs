@@ -3,18 +3,16 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
-use super::scan::File;
-use super::scan::Survey;
+use regex::Regex;
+
+use super::scan::{File, Survey};
 use crate::model::PassedOver;
 use crate::model::manifest::Kind;
-use crate::text::yaml::Node;
-
 use crate::render::helm::CHART_FILE;
 use crate::text::paths;
 use crate::text::wording::pattern;
+use crate::text::yaml::Node;
 use crate::updater::mentions;
-
-use regex::Regex;
 
 /// Each file in these languages exists to make manifests, so a mention there is a setting.
 const CONFIGURATION_LANGUAGES: [&str; 13] = [

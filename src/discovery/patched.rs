@@ -3,7 +3,6 @@
 use super::reading::Reading;
 use crate::model::Provenance;
 use crate::model::manifest::{Kind, Manifest};
-
 use crate::render::kustomize::Overlay;
 use crate::render::trace::patch_operation;
 use crate::text::paths;

@@ -2,14 +2,14 @@
 
 use std::sync::LazyLock;
 
+use regex::Regex;
+
 use crate::model::manifest::{Kind, Manifest};
 use crate::model::{Gap, Unresolved};
 use crate::text::partial::PLACEHOLDER;
 use crate::text::wording::pattern;
 use crate::text::yaml::{Field, Node};
 use crate::updater::annotations::{IMAGE_LIST, short_key};
-
-use regex::Regex;
 
 /// The endings of the keys that decide a pick.
 const DECISIVE: [&str; 8] = [

@@ -1,5 +1,4 @@
 use std::collections::{HashMap, HashSet};
-
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -93,7 +92,7 @@ impl Discovery {
             has_applications: self
                 .applications
                 .iter()
-                .any(|one| scope.covers(&one.manifest.at.file)),
+                .any(|application| scope.covers(&application.manifest.at.file)),
         })
     }
 
@@ -173,13 +172,21 @@ impl Discovery {
 
     /// Reads the other files that a finding may point into.
     pub fn load_texts(&mut self, tree: &Tree, builds: &[Deployed]) {
-        let in_settings = self.subscriptions.iter().flat_map(|one| {
-            let ignore_tags = one.settings.ignore_tags.as_ref().map(|list| &list.at);
-            [one.at(), one.strategy_at(), one.filter_at()]
-                .into_iter()
-                .chain(ignore_tags)
-                .chain(one.current.as_ref().map(|current| &current.at))
-                .chain(one.sort_mode.as_ref().map(|mode| &mode.at))
+        let in_settings = self.subscriptions.iter().flat_map(|subscription| {
+            let ignore_tags = subscription
+                .settings
+                .ignore_tags
+                .as_ref()
+                .map(|list| &list.at);
+            [
+                subscription.at(),
+                subscription.strategy_at(),
+                subscription.filter_at(),
+            ]
+            .into_iter()
+            .chain(ignore_tags)
+            .chain(subscription.current.as_ref().map(|current| &current.at))
+            .chain(subscription.sort_mode.as_ref().map(|mode| &mode.at))
         });
         let in_problems = self.problems.iter().map(|problem| &problem.at);
         let in_states = self.saved_tags.iter().map(|saved| &saved.tag.at);

@@ -16,16 +16,20 @@ const OWNER_KEYS: [&str; 3] = ["app", "application", "name"];
 
 /// The ways in which a key can name an image. The first that matches anything decides.
 const NAMINGS: [fn(&Subscription, &str) -> bool; 5] = [
-    |one, key| one.write.keys.names_helm_parameters() && one.write.keys.tag_parameter() == key,
-    |one, key| one.alias() == Some(key) || one.name() == key,
-    |one, key| {
-        one.image().identity() == key
-            || one.image().name == key
-            || paths::name(&one.image().name) == key
+    |subscription, key| {
+        subscription.write.keys.names_helm_parameters()
+            && subscription.write.keys.tag_parameter() == key
     },
-    |one, key| one.write.keys.tag_parameter() == key,
-    |one, key| {
-        one.alias()
+    |subscription, key| subscription.alias() == Some(key) || subscription.name() == key,
+    |subscription, key| {
+        subscription.image().identity() == key
+            || subscription.image().name == key
+            || paths::name(&subscription.image().name) == key
+    },
+    |subscription, key| subscription.write.keys.tag_parameter() == key,
+    |subscription, key| {
+        subscription
+            .alias()
             .is_some_and(|alias| key.strip_suffix(".image.tag") == Some(alias))
     },
 ];
@@ -39,7 +43,11 @@ struct SavedField {
 pub fn read(survey: &Survey<'_>, discovery: &mut Discovery) {
     for file in survey.config.rollback_states() {
         let mut covered: Vec<&Subscription> = discovery.subscriptions.iter().collect();
-        covered.retain(|one| survey.config.rollback_state_covers(file, &one.application));
+        covered.retain(|subscription| {
+            survey
+                .config
+                .rollback_state_covers(file, &subscription.application)
+        });
         match saved_fields(survey, file) {
             Ok(fields) => discovery
                 .saved_tags
@@ -158,18 +166,20 @@ impl SavedField {
     }
 
     fn meaning(&self, covered: &[&Subscription]) -> Vec<SubscriptionId> {
-        let is_owned = |one: &&Subscription| {
+        let is_owned = |subscription: &&Subscription| {
             self.owners
                 .iter()
-                .any(|owner| one.application.name == owner.as_str())
+                .any(|owner| subscription.application.name == owner.as_str())
         };
         let owned: Vec<&Subscription> = covered.iter().copied().filter(is_owned).collect();
         let candidates = if owned.is_empty() { covered } else { &owned };
         let mut meanings = NAMINGS.iter().map(|is_named| {
             let named = candidates
                 .iter()
-                .filter(|one| is_named(one, self.field.key.as_str()));
-            named.map(|one| one.id).collect::<Vec<_>>()
+                .filter(|subscription| is_named(subscription, self.field.key.as_str()));
+            named
+                .map(|subscription| subscription.id)
+                .collect::<Vec<_>>()
         });
         meanings.find(|ids| !ids.is_empty()).unwrap_or_default()
     }

@@ -22,8 +22,9 @@ pub fn expand(survey: &Survey<'_>, set: &Manifest) -> Reading {
     let inputs_hold_settings = inputs
         .iter()
         .any(|file| survey.files.settings_at(file).is_some());
-    let is_settled =
-        |one: &Manifest| !one.provenance.is_incomplete && placeholders::first(&one.node).is_none();
+    let is_settled = |manifest: &Manifest| {
+        !manifest.provenance.is_incomplete && placeholders::first(&manifest.node).is_none()
+    };
     let are_settled = expansion.applications.iter().all(is_settled);
     match expansion
         .failure

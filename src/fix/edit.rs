@@ -1,5 +1,7 @@
 //! Carries out edits on a file's bytes, leaving every other byte as it is.
 
+use std::collections::BTreeMap;
+
 use super::refusal::Refusal;
 use super::splice::{Site, Splice};
 use crate::model::Edit;
@@ -21,10 +23,11 @@ pub fn apply<'a>(file: &str, bytes: &[u8], edits: &[&'a Edit]) -> Result<Edited<
         return Err(Refusal::NotPlainYaml);
     }
 
+    let sites = sites(&text, &parsed.documents);
     let mut splices = Vec::new();
     let mut left_out = Vec::new();
     for edit in edits {
-        let splice = |part| site_of(part, &text, &parsed.documents)?.splice(part);
+        let splice = |part| site_of(part, &sites)?.splice(part);
         match edit
             .parts()
             .into_iter()
@@ -35,7 +38,7 @@ pub fn apply<'a>(file: &str, bytes: &[u8], edits: &[&'a Edit]) -> Result<Edited<
             Err(refusal) => left_out.push((*edit, refusal)),
         }
     }
-    let edited = spliced(text, splices);
+    let edited = spliced(&text, splices);
     let reparsed = yaml::parse(file, &edited);
     if !reparsed.errors.is_empty() || reparsed.documents.len() != parsed.documents.len() {
         return Err(Refusal::WouldBreakYaml);
@@ -46,30 +49,42 @@ pub fn apply<'a>(file: &str, bytes: &[u8], edits: &[&'a Edit]) -> Result<Edited<
     })
 }
 
-fn site_of<'a>(edit: &Edit, text: &'a str, documents: &'a [Node]) -> Result<Site<'a>, Refusal> {
-    let at = edit.at();
-    let mut maps = documents.iter().flat_map(Node::descendants);
-    let site = maps.find_map(|map| {
-        let field = map.fields().iter().find(|field| {
-            matches!(edit, Edit::AddPatch { .. })
-                || field.at.line == at.line && field.at.column == at.column
-        })?;
-        Some(Site { text, map, field })
-    });
-    site.ok_or(Refusal::NotPlainYaml)
-}
-
-/// From the end, so that the earlier offsets hold. Of two that overlap, the later is made.
-fn spliced(mut text: String, mut splices: Vec<Splice>) -> String {
-    splices.sort_by_key(|(range, _)| range.start);
-    let mut untouched = text.len();
-    for (range, replacement) in splices.into_iter().rev() {
-        if range.end <= untouched {
-            untouched = range.start;
-            text.replace_range(range, &replacement);
+/// Each field, by its line and column.
+fn sites<'a>(text: &'a str, documents: &'a [Node]) -> BTreeMap<(usize, usize), Site<'a>> {
+    let mut sites = BTreeMap::new();
+    for map in documents.iter().flat_map(Node::descendants) {
+        for field in map.fields() {
+            sites
+                .entry((field.at.line, field.at.column))
+                .or_insert(Site { text, map, field });
         }
     }
-    text
+    sites
+}
+
+fn site_of<'a>(
+    edit: &Edit,
+    sites: &BTreeMap<(usize, usize), Site<'a>>,
+) -> Result<Site<'a>, Refusal> {
+    let site = match edit {
+        Edit::AddPatch { .. } => sites.values().next(),
+        _ => sites.get(&(edit.at().line, edit.at().column)),
+    };
+    site.copied().ok_or(Refusal::NotPlainYaml)
+}
+
+/// Of two that overlap, the later is made.
+fn spliced(text: &str, mut splices: Vec<Splice>) -> String {
+    splices.sort_by_key(|(range, _)| range.start);
+    let (mut pieces, mut untouched) = (Vec::new(), text.len());
+    for (range, replacement) in splices.iter().rev() {
+        if range.end <= untouched {
+            pieces.extend([&text[range.end..untouched], replacement]);
+            untouched = range.start;
+        }
+    }
+    pieces.push(&text[..untouched]);
+    pieces.into_iter().rev().collect()
 }
 
 #[cfg(test)]

@@ -3,8 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::refusal::{FindingKey, Refusal, Refusals};
-use crate::model::Topic;
-use crate::model::{Analysis, ApplicationId, Edit, Finding};
+use crate::model::{Analysis, ApplicationId, Edit, Finding, Topic};
 use crate::text::Location;
 
 pub type Planned<'a> = (&'a Finding, &'a Edit);
@@ -34,7 +33,7 @@ pub fn plan<'a>(
     // Typos go first, since repairing one may supply a filter that seemed missing.
     let adds_filter = |(finding, _): &Planned<'_>| finding.topic == Topic::Filter;
     if !planned.iter().all(adds_filter) {
-        planned.retain(|one| !adds_filter(one));
+        planned.retain(|edit| !adds_filter(edit));
     }
     planned
 }
@@ -76,13 +75,20 @@ fn refuse_conflicts(planned: &[Planned<'_>], analysis: &Analysis, refusals: &mut
 
 fn users_of_template_lines(analysis: &Analysis) -> HashMap<&Location, HashSet<ApplicationId>> {
     let mut users: HashMap<_, HashSet<_>> = HashMap::new();
-    for one in analysis
+    for subscription in analysis
         .subscriptions()
         .chain(&analysis.neighbours)
-        .filter(|one| one.provenance().is_rendered)
+        .filter(|subscription| subscription.provenance().is_rendered)
     {
-        for at in [one.at(), one.strategy_at(), one.filter_at()] {
-            users.entry(at).or_default().insert(one.application.id);
+        for at in [
+            subscription.at(),
+            subscription.strategy_at(),
+            subscription.filter_at(),
+        ] {
+            users
+                .entry(at)
+                .or_default()
+                .insert(subscription.application.id);
         }
     }
     users

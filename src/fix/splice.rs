@@ -29,7 +29,11 @@ impl Site<'_> {
                 (Some(field), NewValue::List(items)) => Site { field, ..self }.extend_list(items),
                 (Some(_), _) => Err(Refusal::BlockIsEmpty),
             },
-            Edit::AddPatch { patch, .. } => self.add_patch(patch),
+            Edit::AddPatch {
+                application,
+                operations,
+                ..
+            } => self.add_patch(application, operations),
             Edit::All(first, _) => self.splice(first),
         }
     }
@@ -79,9 +83,16 @@ impl Site<'_> {
     }
 
     /// `self.map` is the kustomization.
-    fn add_patch(self, patch: &str) -> Result<Splice, Refusal> {
+    fn add_patch(self, application: &str, operations: &str) -> Result<Splice, Refusal> {
+        // Kustomize patches before it renames.
+        let [prefix, suffix] =
+            ["namePrefix", "nameSuffix"].map(|key| self.map.text_at(key).unwrap_or(""));
+        let name = application
+            .strip_prefix(prefix)
+            .and_then(|name| name.strip_suffix(suffix));
+        let patch = Edit::patch(name.unwrap_or(application), operations);
         match self.map.field_named("patches") {
-            Some(field) => Site { field, ..self }.append(vec![patch.to_owned()]),
+            Some(field) => Site { field, ..self }.append(vec![patch]),
             None if self.is_flow() => Err(Refusal::NotPlainYaml),
             None => {
                 let (end, newline) = (self.text.trim_end().len(), self.newline());

@@ -1,13 +1,14 @@
 //! Whether the edits did what they promised, and nothing else.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+
+use itertools::Itertools;
 
 use super::refusal::{FindingKey, Refusal, Refusals};
 use crate::analysis::{self, Pairing, Side};
-use crate::model::Edit;
 use crate::model::{
-    Analysis, Assessment, Finding, Image, Level, Novelty, Outcome, Pick, Subscription, Topic,
-    Workload,
+    Analysis, Assessment, Edit, Finding, Image, Level, Novelty, Outcome, Pick, Subscription,
+    SubscriptionId, Topic, Workload,
 };
 
 pub struct Trial<'a> {
@@ -17,7 +18,10 @@ pub struct Trial<'a> {
     applied: &'a [Finding],
     pairing: Pairing,
     /// The findings that the edits brought.
-    caused: Vec<Finding>,
+    caused: HashMap<Option<SubscriptionId>, Vec<Finding>>,
+    earlier: HashMap<SubscriptionId, &'a Assessment>,
+    /// `applied`, by their Application's or resource's name.
+    by_owner: HashMap<Option<&'a str>, Vec<&'a Finding>>,
 }
 
 impl<'a> Trial<'a> {
@@ -34,25 +38,53 @@ impl<'a> Trial<'a> {
             after,
             applied,
             pairing,
-            caused,
+            caused: caused
+                .into_iter()
+                .into_group_map_by(|finding| finding.subscription),
+            earlier: before
+                .assessments
+                .iter()
+                .map(|assessment| (assessment.subscription.id, assessment))
+                .collect(),
+            by_owner: applied
+                .iter()
+                .into_group_map_by(|fix| fix.application.as_deref()),
         }
+    }
+
+    fn counterpart(&self, after: &Subscription) -> Option<&'a Assessment> {
+        self.earlier
+            .get(&self.pairing.counterpart(after.id)?)
+            .copied()
+    }
+
+    /// The findings about it that were edited for.
+    fn fixes_of<'s>(&'s self, subscription: &'s Subscription) -> impl Iterator<Item = &'s Finding> {
+        let resource = subscription
+            .declaration
+            .resource
+            .as_ref()
+            .map(|resource| resource.name.as_str());
+        let by_owner: &HashMap<Option<&str>, Vec<&Finding>> = &self.by_owner;
+        let owned = [Some(subscription.application.name.as_str()), resource]
+            .into_iter()
+            .filter_map(|owner| by_owner.get(&owner))
+            .flatten();
+        owned
+            .copied()
+            .filter(|fix| fix.alias.is_none() || fix.alias.as_deref() == subscription.alias())
     }
 
     fn changed(&self) -> impl Iterator<Item = &Assessment> {
         self.after
             .assessments
             .iter()
-            .filter(|one| self.pairing.is_changed(one.subscription.id))
+            .filter(|assessment| self.pairing.is_changed(assessment.subscription.id))
     }
 
     pub fn changed_picks(&self) -> Vec<(String, Pick, Pick)> {
         let picks = |after: &Assessment| {
-            let id = self.pairing.counterpart(after.subscription.id)?;
-            let before = self
-                .before
-                .assessments
-                .iter()
-                .find(|one| one.subscription.id == id)?;
+            let before = self.counterpart(&after.subscription)?;
             Some((
                 after.subscription.name(),
                 before.forecast.pick.clone(),
@@ -60,7 +92,7 @@ impl<'a> Trial<'a> {
             ))
         };
         self.changed()
-            .filter(|one| !one.forecast.pick.is_skipped())
+            .filter(|assessment| !assessment.forecast.pick.is_skipped())
             .filter_map(picks)
             .collect()
     }
@@ -80,9 +112,10 @@ impl<'a> Trial<'a> {
         if self.lost_something() {
             object(Refusal::ResultUnreadable, &|fix| !self.is_still_read(fix));
         }
+        let mut harms = Vec::new();
         for assessment in self.changed() {
             let subscription = &assessment.subscription;
-            if !self.applied.iter().any(|fix| is_about(fix, subscription)) {
+            if self.fixes_of(subscription).next().is_none() {
                 object(Refusal::AlsoChanges(subscription.name()), &|fix| {
                     let edited = fix.edit.as_ref().map_or(&fix.at, Edit::at);
                     subscription
@@ -90,9 +123,13 @@ impl<'a> Trial<'a> {
                         .any(|file| *file == *fix.at.file || *file == *edited.file)
                 });
             } else if let Some(harm) = self.harm_to(assessment) {
-                object(harm, &|fix| is_about(fix, subscription));
+                harms.extend(
+                    self.fixes_of(subscription)
+                        .map(|fix| (FindingKey::of(fix), harm.clone())),
+                );
             }
         }
+        objections.extend(harms);
         objections
     }
 
@@ -112,11 +149,12 @@ impl<'a> Trial<'a> {
     }
 
     fn is_still_read(&self, fix: &Finding) -> bool {
-        let is_its =
-            |one: &Subscription| fix.application.as_deref() == Some(one.application.name.as_str());
+        let is_its = |subscription: &Subscription| {
+            fix.application.as_deref() == Some(subscription.application.name.as_str())
+        };
         self.after
             .subscriptions()
-            .any(|one| is_its(one) && one.is_certain())
+            .any(|subscription| is_its(subscription) && subscription.is_certain())
     }
 
     fn harm_to(&self, assessment: &Assessment) -> Option<Refusal> {
@@ -142,8 +180,9 @@ impl<'a> Trial<'a> {
         }
         let mut its_own = self
             .caused
-            .iter()
-            .filter(|finding| finding.subscription == Some(assessment.subscription.id));
+            .get(&Some(assessment.subscription.id))
+            .into_iter()
+            .flatten();
         match its_own.find(is_harmful) {
             Some(finding) => Some(Refusal::WouldRaise {
                 rule: finding.rule,
@@ -154,9 +193,9 @@ impl<'a> Trial<'a> {
                 Pick::Unknown(gap) => Some(Refusal::ResultUnknown(Box::new(gap.clone()))),
                 // The render has shown that a write which did not arrive now does, and that needs no registry.
                 Pick::Skipped(_)
-                    if self.applied.iter().any(|fix| {
-                        fix.topic == Topic::Delivery && is_about(fix, &assessment.subscription)
-                    }) =>
+                    if self
+                        .fixes_of(&assessment.subscription)
+                        .any(|fix| fix.topic == Topic::Delivery) =>
                 {
                     None
                 }
@@ -168,34 +207,14 @@ impl<'a> Trial<'a> {
 
     /// Whether its write already gave a container another repository's image, as `kustomize.image-name` is meant to.
     fn moved_before(&self, after: &Subscription) -> bool {
-        let mut before =
-            self.before.assessments.iter().filter(|before| {
-                Some(before.subscription.id) == self.pairing.counterpart(after.id)
-            });
-        before.next().is_some_and(|before| {
+        self.counterpart(after).is_some_and(|before| {
             matches!(before.delivery.outcome, Outcome::Reaches)
                 && before.subscription.write.keys.values() == after.write.keys.values()
         })
     }
 
     fn changes_selection(&self, after: &Subscription) -> bool {
-        let mut before = self
-            .before
-            .subscriptions()
-            .filter(|one| Some(one.id) == self.pairing.counterpart(after.id));
-        before
-            .next()
-            .is_none_or(|before| before.selection() != after.selection())
+        self.counterpart(after)
+            .is_none_or(|before| before.subscription.selection() != after.selection())
     }
-}
-
-fn is_about(fix: &Finding, subscription: &Subscription) -> bool {
-    let resource = subscription
-        .declaration
-        .resource
-        .as_ref()
-        .map(|resource| resource.name.as_str());
-    let owners = [Some(subscription.application.name.as_str()), resource];
-    owners.contains(&fix.application.as_deref())
-        && (fix.alias.is_none() || fix.alias.as_deref() == subscription.alias())
 }

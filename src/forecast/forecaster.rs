@@ -6,22 +6,20 @@ use std::sync::Arc;
 
 use futures_util::future::join_all;
 use futures_util::{StreamExt, stream};
+use itertools::Itertools;
 use tokio::runtime::{Builder, Runtime};
 
-use super::commit;
 use super::existing::ExistingTags;
-use super::lookup;
 use super::predict::Predictor;
 use super::question::{Options, Question};
 use super::siblings::Siblings;
-use crate::model::Current;
+use super::{commit, lookup};
 use crate::model::image::is_tag;
 use crate::model::{
-    Deployed, Forecast, Gap, Inventory, Lookup, PackageName, Pick, Purpose, Pushes, Strategy,
-    SubscriptionId, Tag,
+    Current, Deployed, Forecast, Gap, Inventory, Lookup, PackageName, Pick, Purpose, Pushes,
+    Strategy, SubscriptionId, Tag,
 };
 use crate::registry::{Package, Registry};
-use itertools::Itertools;
 
 const PACKAGES_AT_ONCE: usize = 64;
 
@@ -79,7 +77,7 @@ impl Forecaster {
                     .or_default()
                     .questions
                     .push(question),
-                Err(pick) => drop(forecasts.insert(question.subscription.id, pick.into())),
+                Err(pick) => drop(forecasts.insert(question.subscription.id, (*pick).into())),
             }
         }
         for (position, deployed) in builds
@@ -96,7 +94,7 @@ impl Forecaster {
         let answers = self.for_each_package(&by_package, async |registry, name, asked| {
             let answer = async {
                 let package = open(registry, name, asked, options).await?;
-                let answers = ask(&package, asked, siblings, options).await;
+                let answers = Box::pin(ask(&package, asked, siblings, options)).await;
                 if matches!(options.purpose, Purpose::Keep | Purpose::Report(_)) && name.is_ghcr() {
                     self.left_open.borrow_mut().insert(name.clone(), package);
                 }
@@ -277,7 +275,10 @@ async fn ask(
             .find_map(|forecast| forecast.source.clone())
             .map(|source| source.name);
         let facts = Some(Arc::new(
-            commit::inquire(package, &inventory, commit, versions, source).await,
+            Box::pin(commit::inquire(
+                package, &inventory, commit, versions, source,
+            ))
+            .await,
         ));
         forecasts
             .iter_mut()

@@ -1,17 +1,16 @@
 //! What the registry tells of a build that an Application is set to.
 
+use futures_util::future::OptionFuture;
 use futures_util::{StreamExt, stream};
 
 use super::origin::Tracer;
 use super::search::TAGS_AT_ONCE;
-use crate::model::{Child, Selector, Strategy};
 use crate::model::{
-    CustomFamily, Deployed, Family, Inventory, Lineage, Lookup, MissingTag, Origin, OriginBasis,
-    Pushes,
+    Child, CustomFamily, Deployed, Family, Inventory, Lineage, Lookup, MissingTag, Origin,
+    OriginBasis, Pushes, Selector, Strategy,
 };
 use crate::registry::Package;
 use crate::text::wording::nearest;
-use futures_util::future::OptionFuture;
 
 /// The tags to read in search of a digest, where the registry has no list of versions.
 const MOST_READ_FOR_A_DIGEST: usize = 300;

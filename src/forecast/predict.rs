@@ -7,18 +7,16 @@ use futures_util::join;
 use jiff::Timestamp;
 
 use super::existing::ExistingTags;
-use super::lookup;
 use super::origin::Tracer;
 use super::question::{Options, Question};
 use super::replay::Contest;
 use super::search::{Search, Searched};
 use super::siblings::Siblings;
-use super::suggest;
+use super::{lookup, suggest};
 use crate::go::time;
-use crate::model::MissingTag;
 use crate::model::{
     Advice, Build, Catalog, Child, Evidence, Exhausted, Filter, Forecast, Gap, Inventory, Loss,
-    Pick, Purpose, Release, Selector, Strategy, Subscription, Suggestion, Tag, Winner,
+    MissingTag, Pick, Purpose, Release, Selector, Strategy, Subscription, Suggestion, Tag, Winner,
 };
 use crate::registry::Package;
 use crate::updater::releases;
@@ -62,7 +60,7 @@ impl<'a> Predictor<'a> {
             self.unfiltered(question),
             self.advise(question),
             self.current_built(subscription),
-            self.missing_current(subscription),
+            Box::pin(self.missing_current(subscription)),
             self.contest(subscription),
         );
         let without_moving_tags = self.without_moving_tags(subscription, &pick).await;

@@ -44,13 +44,13 @@ impl<'a> Question<'a> {
     }
 
     /// The package to ask, or the answer that needs none.
-    pub(super) fn plan(&self, is_offline: bool) -> Result<PackageName, Pick> {
+    pub(super) fn plan(&self, is_offline: bool) -> Result<PackageName, Box<Pick>> {
         let subscription = self.subscription;
         if let Some(blocker) = subscription.blocker() {
-            return Err(Pick::Blocked(blocker));
+            return Err(Pick::Blocked(blocker).into());
         }
         if let Some(skip) = self.skip {
-            return Err(Pick::Skipped(skip));
+            return Err(Pick::Skipped(skip).into());
         }
         let package = subscription
             .image()
@@ -58,15 +58,15 @@ impl<'a> Question<'a> {
             .filter(|_| subscription.is_certain());
         let package = package.ok_or(Pick::Unknown(Gap::TemplatedSettings))?;
         if is_offline {
-            return Err(Pick::Skipped(Skip::Offline));
+            return Err(Pick::Skipped(Skip::Offline).into());
         }
         if let Some(mode) = &subscription.sort_mode {
-            return Err(Pick::Unknown(Gap::SortMode(mode.value.to_string())));
+            return Err(Pick::Unknown(Gap::SortMode(mode.value.to_string())).into());
         }
         // Last, since compiling a filter costs too much to do where no tag will meet it.
         match &subscription.selector.filter {
             Filter::Pattern(pattern) if pattern.compiled().is_none() => {
-                Err(Pick::Unknown(Gap::FilterTooLarge))
+                Err(Pick::Unknown(Gap::FilterTooLarge).into())
             }
             _ => Ok(package),
         }

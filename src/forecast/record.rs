@@ -109,7 +109,7 @@ async fn record_package(
 ) -> Recorded {
     let selectors = &subscriptions
         .iter()
-        .map(|one| &one.selector)
+        .map(|subscription| &subscription.selector)
         .collect::<Vec<_>>();
     let mut recorded = Recorded {
         tags: package.tags.to_vec(),

@@ -312,11 +312,9 @@ impl Search<'_> {
         }
         // Cleaning out untagged versions often leaves old indexes without their children.
         let position = |tag: &Tag| catalog.tags.iter().position(|listed| listed == tag);
-        let is_listed_earlier = || {
-            self.package.name.is_ghcr()
-                && !self.inventory.moves(tag)
-                && position(tag) < position(&winner.tag)
-        };
-        is_old || pushed.is_none() && is_listed_earlier()
+        let is_listed_earlier =
+            || !self.inventory.moves(tag) && position(tag) < position(&winner.tag);
+        // Elsewhere nothing tells a tag's age, and the controller drops one whose content is gone.
+        is_old || pushed.is_none() && (!self.package.name.is_ghcr() || is_listed_earlier())
     }
 }

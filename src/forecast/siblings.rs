@@ -25,8 +25,10 @@ pub struct Precedent<'a> {
 
 impl<'a> Siblings<'a> {
     pub fn new(subscriptions: impl Iterator<Item = &'a Subscription>) -> Self {
-        let has_filter = |one: &&Subscription| {
-            one.strategy().ranks_every_tag() && one.selector.filter.is_pattern() && one.is_certain()
+        let has_filter = |subscription: &&Subscription| {
+            subscription.strategy().ranks_every_tag()
+                && subscription.selector.filter.is_pattern()
+                && subscription.is_certain()
         };
         Self(subscriptions.filter(has_filter).collect())
     }
@@ -81,9 +83,11 @@ fn admitted_branches(sibling: &Subscription, inventory: &Inventory) -> BTreeSet<
 fn unanimous(precedents: Vec<Precedent<'_>>) -> Option<Precedent<'_>> {
     let branch = precedents.first()?.branch.as_str();
     // The same image elsewhere is another environment, which may well follow `develop` on purpose.
-    let is_model =
-        DEFAULT_BRANCHES.contains(&branch) || precedents.iter().any(|one| !one.is_same_image);
-    let do_agree = precedents.iter().all(|one| one.branch == branch);
+    let is_model = DEFAULT_BRANCHES.contains(&branch)
+        || precedents.iter().any(|precedent| !precedent.is_same_image);
+    let do_agree = precedents
+        .iter()
+        .all(|precedent| precedent.branch == branch);
     precedents
         .into_iter()
         .next()

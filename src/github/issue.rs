@@ -1,9 +1,9 @@
 //! The one issue that holds the latest report.
 
 use anyhow::{Result, anyhow, bail};
-use octocrab::issues::IssueHandler;
-use octocrab::models::issues::Issue;
-use octocrab::params::State;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::json;
 use url::Url;
 
 use super::writer::{Writer, worded};
@@ -17,29 +17,56 @@ const TITLE: &str = "would-deploy: registry report";
 const LARGEST_BODY: usize = 65_535;
 const MOST_PAGES: u32 = 50;
 
+/// Only what we use, since GitHub sends null for much, such as the author of a deleted account.
+#[derive(Deserialize)]
+struct Issue {
+    number: u64,
+    html_url: Url,
+    body: Option<String>,
+    user: Option<Account>,
+    pull_request: Option<IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+struct Account {
+    login: String,
+}
+
 /// The issue's address.
 pub async fn post(writer: &Writer, analysis: &Analysis) -> Result<Url> {
     let body = format!(
         "{MARKER}\n{}",
         markdown::render(analysis, LARGEST_BODY - MARKER.len() - 1)
     );
-    let issues = writer
-        .github
-        .issues(&writer.repository.owner, &writer.repository.name);
+    let (github, route) = (
+        &writer.github,
+        format!(
+            "/repos/{}/{}/issues",
+            writer.repository.owner, writer.repository.name
+        ),
+    );
     let login = own_login(writer).await?;
-    let issue = match find(&issues, login.as_deref()).await? {
+    let search = async || find(writer, &route, login.as_deref()).await;
+    let issue: Issue = match search().await? {
         Some(Issue { number, .. }) => {
-            let send = async || issues.update(number).body(&body).send().await;
+            let route = format!("{route}/{number}");
+            let send = async || github.patch(&route, Some(&json!({"body": body}))).await;
             let look = async || {
-                let issue = issues.get(number).await.map_err(worded)?;
+                let issue: Issue = github.get(&route, None::<&()>).await.map_err(worded)?;
                 Ok((issue.body.as_ref() == Some(&body)).then_some(issue))
             };
             writer.write(send, look).await?
         }
         None => {
-            let send = async || issues.create(TITLE).body(&body).send().await;
             writer
-                .write(send, async || find(&issues, login.as_deref()).await)
+                .write(
+                    async || {
+                        github
+                            .post(&route, Some(&json!({"title": TITLE, "body": body})))
+                            .await
+                    },
+                    search,
+                )
                 .await?
         }
     };
@@ -50,8 +77,7 @@ pub async fn post(writer: &Writer, analysis: &Analysis) -> Result<Url> {
 async fn own_login(writer: &Writer) -> Result<Option<String>> {
     match writer
         .github
-        .current()
-        .user()
+        .get::<Account, _, ()>("/user", None)
         .await
         .map_err(api::failure_of)
     {
@@ -63,23 +89,29 @@ async fn own_login(writer: &Writer) -> Result<Option<String>> {
 
 /// Anyone can paste the marker into an issue, so the author must be the token's own account
 /// too, or where that is not known a bot, whose name no person can take.
-async fn find(issues: &IssueHandler<'_>, login: Option<&str>) -> Result<Option<Issue>> {
+async fn find(writer: &Writer, route: &str, login: Option<&str>) -> Result<Option<Issue>> {
     let is_ours = |issue: &Issue| {
         let has_marker = issue
             .body
             .as_ref()
             .is_some_and(|body| body.trim_start().starts_with(MARKER));
-        let author = issue.user.login.as_str();
+        let author = issue.user.as_ref().map_or("", |user| &user.login);
         has_marker
             && login.map_or(author.ends_with("[bot]"), |login| login == author)
             && issue.pull_request.is_none()
     };
     for number in 1..=MOST_PAGES {
-        let mut request = issues.list().state(State::Open).per_page(100).page(number);
-        if let Some(login) = login {
-            request = request.creator(login);
-        }
-        let page = request.send().await.map_err(worded)?;
+        let mut query = vec![
+            ("state", "open".to_owned()),
+            ("per_page", "100".to_owned()),
+            ("page", number.to_string()),
+        ];
+        query.extend(login.map(|login| ("creator", login.to_owned())));
+        let page: octocrab::Page<Issue> = writer
+            .github
+            .get(route, Some(&query))
+            .await
+            .map_err(worded)?;
         let found = page.items.into_iter().find(is_ours);
         if found.is_some() || page.next.is_none() {
             return Ok(found);

@@ -9,4 +9,4 @@ pub mod issue;
 pub mod job;
 mod writer;
 
-pub use writer::Writer;
+pub use writer::{Writer, lacks_permission};

@@ -8,7 +8,7 @@ use octocrab::Octocrab;
 use tokio::time::{Instant, sleep_until};
 
 use super::event::Repository;
-use crate::model::Persistence;
+use crate::model::{NetFailure, Persistence};
 use crate::net::{self, Secret, api};
 use crate::output::failure;
 
@@ -24,8 +24,21 @@ pub struct Writer {
     next_write: Cell<Instant>,
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("{}", failure::github(.0))]
+struct Failed(NetFailure);
+
 pub fn worded(error: octocrab::Error) -> Error {
-    anyhow!(failure::github(&api::failure_of(error)))
+    Failed(api::failure_of(error)).into()
+}
+
+/// Whether more rights would have helped. GitHub answers 404 for what a token may not see, and 410
+/// where issues are switched off.
+pub fn lacks_permission(error: &Error) -> bool {
+    error
+        .downcast_ref::<Failed>()
+        .and_then(|failed| failed.0.refusal())
+        .is_some_and(|answer| matches!(answer.status, 403 | 404 | 410))
 }
 
 impl Writer {
@@ -59,7 +72,7 @@ impl Writer {
             };
             cause = failure::github(&lost);
             if lost.persistence != Persistence::Passing {
-                break;
+                return Err(Failed(lost).into());
             }
             sleep_until(self.next_write.get()).await;
             let found = look().await.with_context(|| {

@@ -50,17 +50,30 @@ pub fn by_application(analysis: &Analysis) -> Followed<'_> {
         .collect()
 }
 
-/// `main` or `master`, whichever more Applications follow or the registry shows. Failing both, releases.
+/// `main` or `master`, whichever more Applications follow or more tags show. Failing both, releases.
 pub fn strictest(analysis: &Analysis, followed: &Followed<'_>) -> String {
     let in_policies = followed
         .iter()
         .filter_map(|(_, policy)| policy.as_ref())
         .flat_map(|policy| &policy.branches);
-    let in_registry = analysis
+    // An image that follows releases may well have builds of `main` beside them.
+    let others = analysis
         .assessments
         .iter()
-        .filter_map(|assessment| assessment.forecast.inventory())
-        .flat_map(|inventory| inventory.families.keys());
+        .filter(|assessment| assessment.subscription.strategy() != Strategy::Semver)
+        .map(|assessment| &assessment.forecast);
+    let in_tags = others.flat_map(|forecast| {
+        let in_registry = forecast
+            .inventory()
+            .into_iter()
+            .flat_map(|inventory| inventory.families.keys());
+        in_registry.chain(
+            forecast
+                .current_origin
+                .iter()
+                .flat_map(|origin| &origin.branches),
+        )
+    });
     let commonest = |names: Vec<&String>| {
         let counts = names
             .into_iter()
@@ -71,11 +84,9 @@ pub fn strictest(analysis: &Analysis, followed: &Followed<'_>) -> String {
             .max_by_key(|(name, count)| (*count, *name == "main"))
             .map(|(name, _)| name.clone())
     };
-    let follows_releases = in_policies.clone().any(|branch| branch == family::VERSION);
-    let has_no_hint = followed.iter().all(|(_, policy)| policy.is_none());
     commonest(in_policies.collect())
-        .or_else(|| commonest(in_registry.collect()).filter(|_| !follows_releases))
-        .unwrap_or_else(|| if has_no_hint { "main" } else { family::VERSION }.to_owned())
+        .or_else(|| commonest(in_tags.collect()))
+        .unwrap_or_else(|| family::VERSION.to_owned())
 }
 
 fn of_filter(
@@ -157,13 +168,24 @@ fn spelt_out(filter: &str, subscription: &Subscription, inventory: &Inventory) -
     branches.into_iter().filter_map(as_named).collect()
 }
 
-/// What is set by hand may be a mistake, so only the default branch and releases are taken as meant.
+/// What is set by hand may be a mistake. So only the default branch and releases are taken as meant, and
+/// a branch that the Application is named after, as `shop-staging` is after `staging`.
 fn of_pinned(build: &AssessedBuild) -> Branches {
-    let lineage = &build.lookup.lineage;
+    let (lineage, application) = (&build.lookup.lineage, &build.deployed.application);
+    let is_meant = |name: &&String| {
+        family::is_default_branch(name)
+            || *name == family::VERSION
+            || application.name.as_str().split('-').contains(name.as_str())
+    };
     lineage
         .names()
-        .chain(&lineage.aliases)
-        .filter(|name| family::is_default_branch(name) || *name == family::VERSION)
+        .chain(
+            lineage
+                .aliases
+                .iter()
+                .filter(|alias| *alias == family::VERSION),
+        )
+        .filter(is_meant)
         .cloned()
         .collect()
 }

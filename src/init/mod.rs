@@ -6,7 +6,6 @@ mod scopes;
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
-
 pub use scopes::{Scope, Selector};
 
 use crate::config::plain_address;
@@ -51,7 +50,8 @@ fn downloads(analysis: &Analysis, identity: &Identity) -> BTreeSet<String> {
                 _ => source.url().to_owned(),
             })
             .collect_vec();
-        if let RenderFailure::NeedsDownload(address) = failure
+        if let RenderFailure::NeedsDownload(address) | RenderFailure::MissingDependency(address) =
+            failure
             && address.contains("://")
         {
             addresses.push(address.clone());

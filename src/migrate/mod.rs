@@ -7,12 +7,12 @@ use std::collections::{BTreeSet, HashSet};
 
 use anyhow::Result;
 use itertools::Itertools;
-
 pub use proof::{Aspect, Difference};
 
 use self::resource::Form;
 use crate::discovery::Revision;
 use crate::model::{Analysis, Assessment, Gap, Release, Subscription};
+use crate::text::Partial;
 use crate::updater::releases;
 
 /// The name under which the resources are analysed.
@@ -29,9 +29,11 @@ pub struct Migration {
     pub differences: Vec<Difference>,
     /// The images whose prereleases would stop competing.
     pub without_prereleases: Vec<String>,
+    /// The Applications whose annotations no controller reads today.
+    pub dormant: BTreeSet<String>,
 }
 
-/// `None` where no controller before 1.0 would read any annotation.
+/// `None` where no Application has annotations that still need a resource.
 pub fn migrate(
     revision: &Revision,
     to: Release,
@@ -43,17 +45,29 @@ pub fn migrate(
         revision
     };
     let mut before = analyse(revision);
-    // The controller may have been upgraded first, so that nothing reads the annotations today.
+    // The controller may have been upgraded first. Annotations that nothing reads then count as 0.x read them.
+    let mut dormant = BTreeSet::new();
     if !before.subscriptions().any(is_annotated) {
-        before = analyse(&under(releases::LAST_FOR_ANNOTATIONS));
+        let tracked = names_in(&before);
+        let mut unread = analyse(&under(releases::LAST_FOR_ANNOTATIONS)).assessments;
+        unread.retain(|assessment| !tracked.contains(&assessment.subscription.application.name));
+        dormant.extend(
+            unread
+                .iter()
+                .map(|assessment| assessment.subscription.application.name.to_string()),
+        );
+        before.assessments.extend(unread);
     }
+    let has_resource = names_in(&analyse(&under(to)));
     before
         .unresolved
         .retain(|item| item.gap != Gap::ResourceUnderOldController);
     let behaviour = releases::behaviour(to);
     let by_application = before
         .subscriptions()
-        .filter(|subscription| is_annotated(subscription))
+        .filter(|subscription| {
+            is_annotated(subscription) && !has_resource.contains(&subscription.application.name)
+        })
         .into_group_map_by(|subscription| subscription.application.id);
     let first_form = |images: &[&Subscription]| {
         if images[0].application.provenance.is_rendered && behaviour.can_use_annotations {
@@ -91,11 +105,20 @@ pub fn migrate(
             break (resources, yaml, after, differences);
         }
     };
+    // A filter that is closed at its end, and has no hyphen, admits no prerelease anyway.
+    let may_admit_them = |old: &Subscription| {
+        old.allow_tags()
+            .map(|filter| filter.value.as_str())
+            .is_none_or(|filter| {
+                !filter.ends_with('$') || filter.replace("0-9", "").contains(['-', '*'])
+            })
+    };
     let loses_prereleases = |old: &&Subscription| {
-        after
-            .subscriptions()
-            .next()
-            .is_some_and(|new| proof::drops_prereleases(old, new))
+        may_admit_them(old)
+            && after
+                .subscriptions()
+                .next()
+                .is_some_and(|new| proof::drops_prereleases(old, new))
     };
     Ok(Some(Migration {
         to,
@@ -109,10 +132,18 @@ pub fn migrate(
             .filter(loses_prereleases)
             .map(Subscription::name)
             .collect(),
+        dormant,
         before,
         after,
         differences,
     }))
+}
+
+fn names_in(analysis: &Analysis) -> HashSet<Partial> {
+    analysis
+        .subscriptions()
+        .map(|subscription| subscription.application.name.clone())
+        .collect()
 }
 
 fn is_annotated(subscription: &Subscription) -> bool {
@@ -128,11 +159,14 @@ fn try_next_forms(
         .iter()
         .map(|difference| &difference.application)
         .collect();
+    // A pattern may take in an Application that another resource has already.
+    let is_too_wide = differences
+        .iter()
+        .any(|difference| matches!(difference.aspect, Aspect::Gained));
     let mut has_changed = false;
-    for (images, form) in applications
-        .iter_mut()
-        .filter(|(images, _)| differing.contains(&images[0].application.name))
-    {
+    for (images, form) in applications.iter_mut().filter(|(images, form)| {
+        differing.contains(&images[0].application.name) || is_too_wide && *form == Form::Annotations
+    }) {
         let next = match form {
             Form::Annotations if images.iter().all(|image| image.is_certain()) => Form::SpeltOut,
             Form::SpeltOut if images[0].destination.is_some() => Form::Anchored,

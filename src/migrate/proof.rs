@@ -56,17 +56,15 @@ pub fn differences(before: &[&Assessment], analysis: &Analysis) -> Vec<Differenc
             EitherOrBoth::Both(before, after) => compare(before, after)?,
         };
         let its_own = pair
-            .clone()
             .right()
             .and_then(|after| findings.get(&Some(after.subscription.id)));
         let of_resource = || {
             findings.get(&None).filter(|_| {
-                pair.clone()
-                    .right()
+                pair.right()
                     .is_some_and(|after| after.subscription.obstacle.is_some())
             })
         };
-        let subscription = &pair.clone().into_left().subscription;
+        let subscription = &pair.into_left().subscription;
         Some(Difference {
             application: subscription.application.name.clone(),
             name: subscription.name(),

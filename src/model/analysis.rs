@@ -21,7 +21,6 @@ use super::retention::PackageSummary;
 use super::saved_tag::SavedTag;
 use super::scope_summary::ScopeSummary;
 use super::state::{Health, State};
-
 use super::subscription::Subscription;
 use crate::text::{FileTexts, Location};
 
@@ -96,6 +95,7 @@ pub struct Assessment {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
     Passed,
@@ -141,6 +141,7 @@ pub enum Loosening {
 
 /// What counts towards the verdict: with a base, only what is new.
 #[derive(Clone, Copy, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Tally {
     pub images: usize,
     pub errors: usize,
@@ -154,6 +155,7 @@ pub struct Tally {
 
 /// A report's figures for the whole repository.
 #[derive(Clone, Copy, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Totals {
     pub with_strategy: usize,
     pub with_filter: usize,
@@ -245,7 +247,7 @@ impl Analysis {
     pub fn unknown_picks(&self) -> impl Iterator<Item = (&Subscription, &Gap)> {
         self.assessments
             .iter()
-            .filter_map(|one| Some((&one.subscription, one.open_question()?)))
+            .filter_map(|assessment| Some((&assessment.subscription, assessment.open_question()?)))
     }
 
     /// Each assessment with its new findings, worst first.
@@ -257,9 +259,9 @@ impl Analysis {
                 .or_default()
                 .push(finding);
         }
-        self.assessments.iter().map(move |one| {
-            let findings = by_subscription.remove(&Some(one.subscription.id));
-            (one, findings.unwrap_or_default())
+        self.assessments.iter().map(move |assessment| {
+            let findings = by_subscription.remove(&Some(assessment.subscription.id));
+            (assessment, findings.unwrap_or_default())
         })
     }
 
@@ -279,32 +281,35 @@ impl Analysis {
             skipped: self
                 .assessments
                 .iter()
-                .filter(|one| one.forecast.pick.is_skipped())
+                .filter(|assessment| assessment.forecast.pick.is_skipped())
                 .count(),
             silenced: self.silenced.len(),
         }
     }
 
     pub fn totals(&self) -> Totals {
-        let count =
-            |test: fn(&Subscription) -> bool| self.subscriptions().filter(|one| test(one)).count();
+        let count = |test: fn(&Subscription) -> bool| {
+            self.subscriptions()
+                .filter(|subscription| test(subscription))
+                .count()
+        };
         let mut totals = Totals {
-            with_strategy: count(|one| one.settings.strategy.is_some()),
-            with_filter: count(|one| one.allow_tags().is_some()),
-            unfiltered: count(|one| {
-                one.strategy().ranks_every_tag() && one.selector.filter.is_open()
+            with_strategy: count(|subscription| subscription.settings.strategy.is_some()),
+            with_filter: count(|subscription| subscription.allow_tags().is_some()),
+            unfiltered: count(|subscription| {
+                subscription.strategy().ranks_every_tag() && subscription.selector.filter.is_open()
             }),
             pushes: 0,
             changes: 0,
             crossings: 0,
         };
         let mut pushes_by_package = HashMap::new();
-        for one in &self.assessments {
-            let Some(replay) = one.forecast.replayed() else {
+        for assessment in &self.assessments {
+            let Some(replay) = assessment.forecast.replayed() else {
                 continue;
             };
             pushes_by_package.insert(
-                one.subscription.image().package(),
+                assessment.subscription.image().package(),
                 replay.pushes.values().sum::<usize>(),
             );
             totals.changes += replay.changes.len();

@@ -105,6 +105,19 @@ impl Application {
             .map(|file| &**file)
     }
 
+    /// Its name, labels, namespaces and files: all that a selector can go by.
+    pub fn traits(&self) -> impl Iterator<Item = String> {
+        let labels = self
+            .labels
+            .iter()
+            .map(|(key, value)| format!("{key}={value}"));
+        let places = self.namespaces().chain(self.files());
+        places
+            .chain([self.name.as_str()])
+            .map(str::to_owned)
+            .chain(labels)
+    }
+
     pub fn main_file(&self) -> &Arc<str> {
         self.provenance.main_file(&self.at)
     }

@@ -1,9 +1,9 @@
 //! What becomes of a pick once the controller writes it.
 
-use super::render_failure::RenderFailure;
 use std::sync::Arc;
 
 use super::application::Application;
+use super::render_failure::RenderFailure;
 use super::settings::Setting;
 use crate::text::Location;
 
@@ -57,6 +57,8 @@ pub enum NoEffectCause {
     Outranked(Location),
     /// Of several sources, the one at the first path is written, and the second runs the image.
     OtherSource(String, String),
+    /// The controller edits a copy of the source, which lacks the block of its type.
+    SourceIsCopied,
     KeyNotRead,
     ImageNotMatched,
 }

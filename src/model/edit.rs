@@ -19,10 +19,11 @@ pub enum Edit {
         at: Location,
         key: String,
     },
-    /// Adds an item, in YAML's flow style, to the `patches` of the kustomization that `at` is in.
+    /// Adds a JSON patch for one Application to the `patches` of the kustomization that `at` is in.
     AddPatch {
         at: Location,
-        patch: String,
+        application: String,
+        operations: String,
     },
     /// Several that belong together, in the file of the first.
     All(Box<Edit>, Vec<Edit>),
@@ -67,14 +68,26 @@ impl Edit {
                 code(format!("{key}: '{text}'")),
                 code(beside)
             )),
-            Self::AddPatch { at, patch } => Some(format!(
-                "add {} to `patches` in {}",
-                code(patch),
+            Self::AddPatch {
+                at,
+                application,
+                operations,
+            } => Some(format!(
+                "add {} to `patches` in {}, with the name as it is before any `namePrefix` or `nameSuffix`",
+                code(Self::patch(application, operations)),
                 code(&at.file)
             )),
             _ => None,
         };
         series(self.parts().into_iter().filter_map(step), "and")
+    }
+
+    /// One item of `patches`, in YAML's flow style.
+    pub fn patch(application: &str, operations: &str) -> String {
+        format!(
+            "{{target: {{kind: Application, name: {application}}}, patch: '{}'}}",
+            operations.replace('\'', "''")
+        )
     }
 
     pub fn parts(&self) -> Vec<&Self> {

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
+use itertools::Itertools;
 use jiff::Timestamp;
 
 use super::commit;
@@ -13,7 +14,6 @@ use super::lineage::{Lineage, Standing};
 use super::origin::{Origin, OriginBasis};
 use super::policy::Policy;
 use super::pushes::Pushes;
-use itertools::Itertools;
 
 /// Numbers of tags, by family.
 pub type Counts = BTreeMap<String, usize>;

@@ -14,8 +14,7 @@ use super::selector::Selector;
 use super::settings::{Settings, Spelling};
 use super::source::{Source, SourceType};
 use super::strategy::Strategy;
-use super::write_target::Slot;
-use super::write_target::{Destination, WriteTarget};
+use super::write_target::{Destination, Slot, WriteTarget};
 use crate::text::{Located, Location, Partial};
 
 #[derive(Clone, Debug)]

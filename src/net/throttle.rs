@@ -2,10 +2,10 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
-use tokio::time::Instant;
 
 use backon::{BackoffBuilder, ExponentialBuilder};
 use tokio::sync::Semaphore;
+use tokio::time::Instant;
 
 use super::reply::{Reply, transport_failure};
 use crate::model::{NetCause, NetFailure, Persistence};
@@ -16,6 +16,13 @@ const LONGEST_PAUSE: Duration = Duration::from_millis(1500);
 /// For one request with all its attempts and pauses, not counting its time in the queue.
 const DEADLINE: Duration = Duration::from_secs(80);
 const NARROWEST: usize = 2;
+/// The time between two requests to a host that throttles. It doubles with each burst of refusals, and
+/// shrinks a little with each answer.
+const FIRST_SPACING: Duration = Duration::from_millis(5);
+const WIDEST_SPACING: Duration = Duration::from_millis(500);
+const SPACING_KEPT: f64 = 0.97;
+/// A host that has answered this lately is only limiting the rate.
+const LATELY: Duration = Duration::from_secs(5);
 /// After this many requests in a row have run out of attempts, the host is taken to be down.
 const GIVE_UP_AFTER: usize = 32;
 
@@ -36,6 +43,8 @@ struct State {
     width: usize,
     /// Permits to withdraw as their requests finish.
     owed: usize,
+    spacing: Duration,
+    next_start: Option<Instant>,
     narrowed_at: Option<Instant>,
     answered_at: Option<Instant>,
     calm_replies: usize,
@@ -92,7 +101,16 @@ impl Throttle {
             };
             let may_repeat =
                 repeatable.contains(&failure.persistence) && self.state().given_up.is_none();
-            let Some(pause) = pauses.next().filter(|_| may_repeat) else {
+            let is_rate_limited = failure.persistence == Persistence::Throttled
+                && self
+                    .state()
+                    .answered_at
+                    .is_some_and(|at| at.elapsed() < LATELY);
+            let Some(pause) = pauses
+                .next()
+                .or(is_rate_limited.then_some(LONGEST_PAUSE))
+                .filter(|_| may_repeat)
+            else {
                 break failure;
             };
             let pause = pause.saturating_add(failure.wait.unwrap_or_default());
@@ -125,6 +143,9 @@ impl Throttle {
             .acquire()
             .await
             .map_err(|error| transport_failure(&error))?;
+        if let Some(turn) = self.take_turn() {
+            tokio::time::sleep_until(turn).await;
+        }
         if let Some(failure) = self.state().given_up.clone() {
             return Err(failure);
         }
@@ -155,6 +176,19 @@ impl Throttle {
         outcome
     }
 
+    /// When the next request may start, if not at once.
+    fn take_turn(&self) -> Option<Instant> {
+        let mut state = self.state();
+        if state.spacing.is_zero() || state.given_up.is_some() {
+            return None;
+        }
+        let turn = state
+            .next_start
+            .map_or_else(Instant::now, |next| next.max(Instant::now()));
+        state.next_start = Some(turn + state.spacing);
+        Some(turn)
+    }
+
     /// Halves once for each burst: refusals of requests that were already under way say nothing new.
     fn narrow(&self, state: &mut State, request_started: Instant) {
         if state.narrowed_at > Some(request_started) {
@@ -162,6 +196,7 @@ impl Throttle {
         }
         let surplus = state.width - (state.width / 2).max(NARROWEST).min(self.widest);
         state.width -= surplus;
+        state.spacing = (state.spacing * 2).clamp(FIRST_SPACING, WIDEST_SPACING);
         state.owed += surplus - self.permits.forget_permits(surplus);
         state.narrowed_at = Some(Instant::now());
         state.calm_replies = 0;
@@ -171,6 +206,9 @@ impl Throttle {
         state.failures_in_a_row = 0;
         state.answered_at = Some(Instant::now());
         state.calm_replies += 1;
+        state.spacing = Some(state.spacing.mul_f64(SPACING_KEPT))
+            .filter(|spacing| *spacing >= FIRST_SPACING / 2)
+            .unwrap_or_default();
         if state.width < self.widest && state.calm_replies >= state.width {
             state.calm_replies = 0;
             state.width += 1;
@@ -182,6 +220,30 @@ impl Throttle {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[tokio::test(start_paused = true)]
+    async fn a_limit_of_five_requests_a_second_loses_none() {
+        let (throttle, started) = (Throttle::new(100, Duration::ZERO), Instant::now());
+        let admitted = Mutex::new(std::collections::HashMap::<u64, usize>::new());
+        let send = async || {
+            let mut admitted = admitted.lock().unwrap();
+            let count = admitted.entry(started.elapsed().as_secs()).or_default();
+            *count += 1;
+            match *count {
+                ..=5 => Ok(Reply {
+                    status: http::StatusCode::OK,
+                    headers: Default::default(),
+                    body: Default::default(),
+                }),
+                _ => Err(NetFailure {
+                    persistence: Persistence::Throttled,
+                    ..NetFailure::passing(NetCause::CutShort)
+                }),
+            }
+        };
+        let outcomes = futures_util::future::join_all((0..300).map(|_| throttle.read(&send))).await;
+        assert!(outcomes.iter().all(Result::is_ok));
+    }
 
     #[tokio::test(start_paused = true)]
     async fn a_host_that_never_finishes_a_reply_costs_one_deadline_in_all() {

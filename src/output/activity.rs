@@ -11,8 +11,9 @@ use super::status::short_digest;
 use crate::model::{Activity, Analysis, Health, Policy, Recorded, Replay, ScopeSummary, TagPeriod};
 use crate::text::wording::{code, count, duration, moment, series};
 
-/// The strictest scope's deployments are all listed. Of each other scope's, the latest this many are.
-const MOST_OF_LAXER_SCOPE: usize = 10;
+/// What git shows of the strictest scope, or of a forbidden branch, is always listed. Of a scope's other
+/// deployments, this many are.
+const MOST_OTHERS: usize = 10;
 
 pub struct Section {
     pub heading: String,
@@ -143,13 +144,26 @@ pub fn deployments(analysis: &Analysis) -> Vec<Section> {
                 analysis.wants_details.then(|| name.clone()),
             )
         });
-        let (total, mut calm) = (groups.len(), 0);
-        groups.retain(|group| {
-            calm += usize::from(!group[0].change.is_forbidden);
-            position == 0
-                || analysis.wants_details
-                || group[0].change.is_forbidden
-                || calm <= MOST_OF_LAXER_SCOPE
+        let total = groups.len();
+        let is_always_listed = |change: &TagPeriod| {
+            analysis.wants_details
+                || change.commit.is_some() && (position == 0 || change.is_forbidden)
+        };
+        let others = groups
+            .iter()
+            .enumerate()
+            .filter(|(_, group)| !is_always_listed(group[0].change));
+        let left_out = others
+            .sorted_by_key(|(_, group)| !group[0].change.is_forbidden)
+            .skip(MOST_OTHERS)
+            .map(|(place, _)| place)
+            .sorted()
+            .collect_vec();
+        let mut places = 0..;
+        groups.retain(|_| {
+            places
+                .next()
+                .is_some_and(|place| left_out.binary_search(&place).is_err())
         });
         Section {
             heading: format!(
@@ -158,8 +172,8 @@ pub fn deployments(analysis: &Analysis) -> Vec<Section> {
             ),
             footnote: (groups.len() < total).then(|| {
                 format!(
-                    "`--details` lists {} too.",
-                    count(total - groups.len(), "earlier deployment")
+                    "`--details` lists {}.",
+                    count(total - groups.len(), "more deployment")
                 )
             }),
             table: Table {

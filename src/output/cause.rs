@@ -4,9 +4,9 @@ use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 
-use crate::model::{Analysis, Finding, Level, Topic};
 use itertools::Itertools;
 
+use crate::model::{Analysis, Finding, Level, Topic};
 use crate::text::wording::{code, count, series};
 
 /// Past this many causes that one rule leads, the others only get their place named.

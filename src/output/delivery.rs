@@ -140,12 +140,15 @@ pub fn rows(assessment: &Assessment) -> Vec<(&'static str, String)> {
         return Vec::new();
     }
     let mut rows = vec![("writes", write(subscription))];
-    for one in &delivery.workloads {
+    for changed in &delivery.workloads {
         let after = assessment
-            .after(one)
+            .after(changed)
             .map(|after| format!(": {}", code(after)))
             .unwrap_or_default();
-        rows.push(("changes", format!("{}{after}", workload(one, subscription))));
+        rows.push((
+            "changes",
+            format!("{}{after}", workload(changed, subscription)),
+        ));
     }
     let label = if delivery.outcome.is_broken() {
         "never arrives"

@@ -1,7 +1,7 @@
 //! Words each gap: the cause, and then the way out.
 
 use super::failure;
-use crate::model::{Gap, Language, PassedOver, Release, RenderFailure};
+use crate::model::{BaseFailure, Gap, Language, PassedOver, Release, RenderFailure};
 use crate::text::wording::{code, count, moment, series};
 use crate::text::yaml::SyntaxFault;
 
@@ -247,7 +247,8 @@ Gap::File(cause) => format!(
             code(tag)
         ),
 
-        Gap::Base(cause) => format!(
+        Gap::Base(cause @ BaseFailure::OtherCommit) => format!("The base could not be read, so the change cannot pass, and every finding counts: {}. GitHub's merge commit can lag behind a push, so give the checkout `ref: ${{{{ github.event.pull_request.head.sha }}}}`.", failure::base(cause)),
+Gap::Base(cause) => format!(
             "The base could not be read, so the change cannot pass, and every finding counts: {}. \
              Check out with `fetch-depth: 0`, or pass `--base`.",
             failure::base(cause)

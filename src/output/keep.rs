@@ -8,6 +8,8 @@ use super::{escape, gap};
 use crate::model::{Analysis, KeepReason, KeptVersion, PackageSummary, Retention, Tag};
 use crate::text::wording::{code, count};
 
+const SCHEMA: u32 = 1;
+
 pub fn blocks(analysis: &Analysis) -> Vec<Block<'_>> {
     let row = |(package, retention): (&PackageSummary, &Retention)| {
         let by_first_reason = retention
@@ -137,12 +139,14 @@ fn in_full(reason: &KeepReason) -> String {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Document<'a> {
     schema: u32,
     packages: Vec<Package<'a>>,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Package<'a> {
     image: String,
     keep: Vec<Kept<'a>>,
@@ -150,6 +154,7 @@ struct Package<'a> {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Kept<'a> {
     digest: &'a str,
     tags: &'a [Tag],
@@ -157,6 +162,7 @@ struct Kept<'a> {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Rest<'a> {
     id: Option<u64>,
     digest: &'a str,
@@ -182,7 +188,7 @@ pub fn json<'a>(analysis: &'a Analysis) -> serde_json::Result<String> {
             .collect(),
     };
     let document = Document {
-        schema: super::json::SCHEMA,
+        schema: SCHEMA,
         packages: retentions(analysis).map(package).collect(),
     };
     Ok(escape::json(

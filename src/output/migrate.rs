@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::{gap, phrases};
 use crate::migrate::{Aspect, Difference, Migration};
 use crate::model::manifest::Kind;
-use crate::model::{Gap, Release};
+use crate::model::{Gap, Pick, Release};
 use crate::text::wording::{code, count, series};
 
 const PRERELEASES: &str = "To keep them, end the image's name with `:>=0.0.0-0`.";
@@ -26,14 +26,21 @@ pub fn difference(
             code(value)
         }
     };
+    let pick = |pick: &Pick| {
+        if pick.is_skipped() {
+            "a tag".to_owned()
+        } else {
+            phrases::pick(pick)
+        }
+    };
     let what = match aspect {
         Aspect::Lost => "would no longer be updated".to_owned(),
         Aspect::Gained => "would be updated by an entry that has no effect today".to_owned(),
         Aspect::Templated => "has settings that are filled in only on deployment".to_owned(),
         Aspect::Pick { before, after, .. } => format!(
             "picks {} today, and would pick {}",
-            phrases::pick(before),
-            phrases::pick(after)
+            pick(before),
+            pick(after)
         ),
         Aspect::Value {
             what,
@@ -49,7 +56,7 @@ pub fn difference(
         (Aspect::Pick { is_about_prereleases: true, .. }, _) => format!("Under {to}, prereleases compete only if the constraint asks. {PRERELEASES}"),
         (Aspect::Templated, _) => "Migrate to 1.1.0 or later, which can go on reading the annotations.".to_owned(),
         (_, Some(finding)) => finding.full_text(),
-        (Aspect::Gained, None) => "Remove the other ImageUpdater that names it, or its annotations.".to_owned(),
+        (Aspect::Gained, None) => "An ImageUpdater that is already here names it. Check that this is meant, and move that resource aside to migrate the rest.".to_owned(),
         (_, None) => "`would-deploy check` may show a fault that the two releases treat differently. Mend it first, or move this image by hand.".to_owned(),
     };
     format!("{} {what}. {remedy}", code(name))
@@ -97,6 +104,15 @@ pub fn steps(migration: &Migration) -> Vec<(&'static str, String)> {
             count(after.assessments.len(), "image")
         ),
     )];
+    if !migration.dormant.is_empty() {
+        steps.push((
+            "note",
+            format!(
+                "Nothing reads the annotations of {} today, so their updates will start again.",
+                series(migration.dormant.iter().map(code), "and")
+            ),
+        ));
+    }
     if !without_prereleases.is_empty() {
         steps.push((
             "note",
@@ -143,7 +159,8 @@ fn placement(Migration { before, .. }: &Migration) -> String {
             subscription.application.provenance.parent.as_ref(),
             |parent| parent.provenance.parent.as_ref(),
         );
-        let parent = ancestors.find(|parent| parent.kind == Kind::Application)?;
+        let parent = ancestors // One that was only guessed, for a chart or an overlay that nothing deploys, has no `kind`.
+            .find(|parent| Kind::of(&parent.node) == Some(Kind::Application))?;
         Some((parent.node.text_at("spec.source.path")?, parent.name()?))
     });
     let there = "In a chart it goes under `templates/`, and a kustomization must list it under `resources`.";

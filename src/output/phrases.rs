@@ -108,20 +108,24 @@ pub fn artifacts(counts: &Counts) -> Option<String> {
 /// "`a/web`, `b/web` and 3 more"
 pub fn names<'a>(images: impl IntoIterator<Item = &'a Assessment>) -> String {
     series(
-        images.into_iter().map(|one| code(one.subscription.name())),
+        images
+            .into_iter()
+            .map(|assessment| code(assessment.subscription.name())),
         "and",
     )
 }
 
 /// The images against which nothing was found, in one sentence: a few with their picks, many by name.
 pub fn sound<'a>(images: impl Iterator<Item = &'a Assessment>) -> Option<String> {
-    let sound: Vec<&Assessment> = images.filter(|one| one.health == Health::Sound).collect();
-    let with_pick = |one: &&Assessment| {
+    let sound: Vec<&Assessment> = images
+        .filter(|assessment| assessment.health == Health::Sound)
+        .collect();
+    let with_pick = |assessment: &&Assessment| {
         format!(
             "{} {} {}",
-            code(one.subscription.name()),
-            one.delivery.verb(),
-            pick(&one.forecast.pick)
+            code(assessment.subscription.name()),
+            assessment.delivery.verb(),
+            pick(&assessment.forecast.pick)
         )
     };
     match sound.len() {

@@ -78,7 +78,7 @@ pub fn pinned_table(analysis: &Analysis) -> Table {
         ],
     };
     Table {
-        columns: &["Set by hand", "Current", "Origin", "Where"],
+        columns: &["Image", "Current", "Origin", "Set by hand at"],
         rows: analysis
             .pinned
             .iter()

@@ -2,12 +2,13 @@
 
 use std::mem::discriminant;
 
+use itertools::Itertools;
+
 use super::cause::gather;
 use super::{failure, gap};
 use crate::model::{Analysis, Gap, RegistryFailure, RenderFailure, UnknownCause};
 use crate::text::Location;
 use crate::text::wording::{code, series};
-use itertools::Itertools;
 
 /// The picks or places that one step would make known.
 pub struct Unknown<'a> {
@@ -47,7 +48,7 @@ pub fn all(analysis: &Analysis) -> Vec<Unknown<'_>> {
     for group in gather(analysis.unknown_picks(), |(_, cause)| key(cause)) {
         let named: Vec<_> = group
             .iter()
-            .map(|(one, cause)| (one.name(), gap::words(cause)))
+            .map(|(subscription, cause)| (subscription.name(), gap::words(cause)))
             .collect();
         all.push(Unknown {
             title: "Could not tell what would deploy",

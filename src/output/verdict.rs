@@ -1,8 +1,7 @@
 //! The line that a run ends with: what was found, and what to do next.
 
 use super::cause;
-use crate::model::Topic;
-use crate::model::{Analysis, Health, Level, Verdict};
+use crate::model::{Analysis, Health, Level, Topic, Verdict};
 use crate::text::wording::{code, count};
 
 pub fn word(verdict: Verdict) -> &'static str {
@@ -40,6 +39,11 @@ pub fn headline(analysis: &Analysis) -> String {
         .comparison
         .as_ref()
         .map_or(0, |comparison| comparison.changes.len());
+    let pinned_rows = if analysis.purpose.shows_state() {
+        analysis.pinned.len()
+    } else {
+        0
+    };
     let all_clear = if at(Level::Notice) == 0 {
         format!("nothing {new}found")
     } else {
@@ -55,7 +59,10 @@ pub fn headline(analysis: &Analysis) -> String {
         ),
         Some(_) if changed == 0 => "no image settings change".to_owned(),
         Some(_) => format!("{} changed, {all_clear}", count(changed, "image")),
-        None => format!("{all_clear} in {}", count(tally.images, "image")),
+        None => format!(
+            "{all_clear} in {}",
+            count(tally.images + pinned_rows, "image")
+        ),
     };
     format!("{}: {detail}", word(analysis.verdict))
 }

@@ -4,10 +4,9 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use futures_util::future::join_all;
+use futures_util::future::{OptionFuture, join_all};
 use url::Url;
 
-use super::cache::Cache;
 use super::credentials::{self, Credential};
 use super::oci::Oci;
 use super::once::OncePerKey;
@@ -18,6 +17,7 @@ use super::session::Session;
 use super::transport::Transport;
 use crate::model::{PackageName, PushTimesFailure, Pushes, RegistryFailure, Tag};
 use crate::net;
+use crate::repo::cache::{Cache, Entry};
 
 /// Docker Hub allows an anonymous caller 100 manifest reads in six hours.
 const DOCKER_HUB_READS_PER_RUN: usize = 60;
@@ -99,10 +99,13 @@ impl Live {
             .into_inner()
             .unwrap_or(Err(PushTimesFailure::PagesMissing));
         // Only now, so that the cache never answers for a caller who has lost access.
-        let cache = self.options.cache.clone();
-        if let Some(cache) = &cache {
-            oci.cached = cache.load(&name.to_string());
-        }
+        let sealed = async |cache: &Cache| {
+            Some(cache.entry(name.to_string().as_bytes(), &oci.secret(&tags).await?))
+        };
+        let cache = OptionFuture::from(self.options.cache.as_ref().map(sealed))
+            .await
+            .flatten();
+        oci.cached = cache.as_ref().and_then(Entry::load).unwrap_or_default();
         let for_packages = self
             .packages_apis
             .get()

@@ -1,6 +1,5 @@
 //! Tags, push times and build metadata, from live registries or from a snapshot.
 
-mod cache;
 mod credentials;
 mod live;
 mod manifest;
@@ -15,7 +14,6 @@ mod session;
 pub mod snapshot;
 mod transport;
 
-pub use cache::Cache;
 pub use live::{Live, LiveOptions};
 pub use package::Package;
 

@@ -9,16 +9,15 @@ use serde::Deserialize;
 use sha2::{Digest, Sha384, Sha512};
 use url::Url;
 
-use super::cache::Records;
 use super::manifest::{self, Manifest};
 use super::once::OncePerKey;
 use super::provenance;
 use super::session::Session;
 use super::transport::Call;
-use crate::model::Outline;
 use crate::model::image::{is_digest, is_tag};
 use crate::model::{
-    Artifact, Build, Claims, ImageConfig, NetCause, NetFailure, RegistryFailure, Tag,
+    Artifact, Build, Claims, Family, ImageConfig, NetCause, NetFailure, Outline, RegistryFailure,
+    Tag,
 };
 use crate::net::Reply;
 use crate::text::hash::sha256_hex;
@@ -28,6 +27,9 @@ const MOST_TAG_PAGES: usize = 2000;
 const MOST_TAGS: usize = 500_000;
 
 type Read<T> = Result<T, RegistryFailure>;
+
+/// What each digest holds, which never changes. Tags are never cached.
+pub type Records = HashMap<String, Artifact>;
 
 pub struct Oci {
     session: Session,
@@ -91,7 +93,15 @@ impl Oci {
         {
             let (page, next) = match in_hand.take() {
                 Some(page) => page,
-                None => self.tag_page(&url).await?,
+                None => match self.tag_page(&url).await {
+                    // ECR's cursor is opaque, and it refuses a tag's name in its place.
+                    Err(RegistryFailure::ListingRefused { answer, .. })
+                        if !sends_links && matches!(answer.status, 400 | 404..500) =>
+                    {
+                        return Ok(tags);
+                    }
+                    page => page?,
+                },
             };
             let (size, known) = (page.len(), tags.len());
             tags.extend(page.into_iter().filter(|tag| seen_tags.insert(tag.clone())));
@@ -174,6 +184,22 @@ impl Oci {
     pub async fn stored(&self, digest: &str) -> Read<Artifact> {
         let read = async { self.artifact(self.manifest(digest).await?).await };
         self.cached_or(digest, read).await
+    }
+
+    /// Bytes that only a reader of the package can know, and that stay the same: the manifest of its first
+    /// lasting tag. A package that was read with no credentials is public, and needs none.
+    pub async fn secret(&self, tags: &[Tag]) -> Option<Vec<u8>> {
+        if !self.session.has_credentials() {
+            return Some(Vec::new());
+        }
+        let tag = tags
+            .iter()
+            .find(|tag| !Family::of(tag, &[]).moves)
+            .or(tags.first())?;
+        if !self.ahead.borrow().contains_key(tag) {
+            self.read_ahead(tag.clone()).await;
+        }
+        Some(self.ahead.borrow().get(tag)?.body.to_vec())
     }
 
     /// As the registry has it now, whatever the cache says.

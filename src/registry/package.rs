@@ -8,24 +8,24 @@ use std::sync::Arc;
 use futures_util::future::{join_all, try_join_all};
 use jiff::Timestamp;
 
-use super::cache::Cache;
-use super::oci::Oci;
+use super::oci::{Oci, Records};
 use super::origin_facts::OriginFacts;
 use super::packages_api::PackagesApi;
 use super::pager::Pager;
-use crate::model::Outline;
 use crate::model::{
-    Artifact, Build, Child, Claims, ImageConfig, PackageName, Push, PushTimesFailure, Pushes,
-    RegistryFailure, Silence, Tag,
+    Artifact, Build, Child, Claims, ImageConfig, Outline, PackageName, Push, PushTimesFailure,
+    Pushes, RegistryFailure, Silence, Tag,
 };
+use crate::repo::cache::Entry;
 use crate::text::hash;
 
 const DEEPEST_INDEX: usize = 3;
+const MOST_CACHED: usize = 200_000;
 
 pub enum Contents {
     Live {
         oci: Box<Oci>,
-        cache: Option<Cache>,
+        cache: Option<Entry>,
         github: Vec<Rc<PackagesApi>>,
     },
     Recorded(BTreeMap<Tag, Result<Build, RegistryFailure>>),
@@ -330,13 +330,20 @@ impl Package {
     }
 
     pub fn save_to_cache(&self) {
-        if let Contents::Live {
+        let Contents::Live {
             oci,
             cache: Some(cache),
             ..
         } = &self.contents
-        {
-            cache.store(&self.name.to_string(), oci.newly_read());
+        else {
+            return;
+        };
+        let mut records = oci.newly_read();
+        if !records.is_empty() {
+            // Read again, since another run may have added to it meanwhile.
+            let room = MOST_CACHED.saturating_sub(records.len());
+            records.extend(cache.load::<Records>().into_iter().flatten().take(room));
+            cache.store(&records);
         }
     }
 }

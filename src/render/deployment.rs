@@ -157,10 +157,7 @@ impl Deployment {
 }
 
 fn essence(source: &DeployedSource) -> impl Hash {
-    let job = source
-        .job
-        .as_ref()
-        .map_err(|failure| std::mem::discriminant(failure));
+    let job = source.job.as_ref().map_err(std::mem::discriminant);
     let layers = source.layers.iter().map(|layer| match &layer.body {
         LayerBody::Manifests(content) => hash::fingerprint(content),
         // A job holds them all.

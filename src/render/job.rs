@@ -1,8 +1,10 @@
 //! One run of a renderer, with all that it reads. Equal jobs give equal output, so each runs once.
 
 use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
+use super::memory::Memory;
 use super::objects::Objects;
 use super::sandbox::Sandbox;
 use crate::model::RenderFailure;
@@ -55,7 +57,10 @@ impl Job {
 
 /// The jobs of one run, whichever revision or Application asked for them. A clone shares them.
 #[derive(Clone, Debug, Default)]
-pub struct Renders(Arc<Mutex<Jobs>>);
+pub struct Renders {
+    jobs: Arc<Mutex<Jobs>>,
+    memory: Option<Arc<Memory>>,
+}
 
 #[derive(Debug, Default)]
 struct Jobs {
@@ -64,6 +69,14 @@ struct Jobs {
 }
 
 impl Renders {
+    /// With a folder, results are kept between runs too.
+    pub fn new(cache: Option<&Path>) -> Self {
+        Self {
+            memory: cache.map(|folder| Arc::new(Memory::new(folder))),
+            ..Self::default()
+        }
+    }
+
     pub fn of(&self, job: &Job) -> Rendered {
         let fingerprint = hash::fingerprint(job);
         let result = self
@@ -72,7 +85,15 @@ impl Renders {
             .entry(fingerprint)
             .or_default()
             .clone();
-        result.get_or_init(|| self.run_unless_runaway(job)).clone()
+        result.get_or_init(|| self.recall_or_run(job)).clone()
+    }
+
+    fn recall_or_run(&self, job: &Job) -> Rendered {
+        // What a job downloads is no part of it.
+        match self.memory.as_ref().filter(|_| !job.allows_remote) {
+            Some(memory) => memory.recall_or(job.program, job, || self.run_unless_runaway(job)),
+            None => self.run_unless_runaway(job),
+        }
     }
 
     fn run_unless_runaway(&self, job: &Job) -> Rendered {
@@ -87,6 +108,6 @@ impl Renders {
     }
 
     fn jobs(&self) -> MutexGuard<'_, Jobs> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.jobs.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -11,6 +11,7 @@ mod job;
 pub mod kustomize;
 pub mod layers;
 pub mod literal;
+mod memory;
 pub mod objects;
 pub mod options;
 mod references;
@@ -22,10 +23,7 @@ pub mod trace;
 
 pub use context::{ArgoCd, Context};
 pub use deployment::{Deployment, deploy};
-pub use job::Renders;
+pub use job::{Rendered, Renders};
+pub use references::references;
 pub use regenerate::regenerate;
 pub use source::{DeployedSource, Input, Material, Site};
-
-pub use references::references;
-
-pub use job::Rendered;

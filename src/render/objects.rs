@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use serde::{Deserialize, Serialize};
+
 use crate::model::RenderFailure;
 use crate::model::image::Reference;
 use crate::model::manifest::{Kind, objects};
@@ -47,7 +49,7 @@ const KINDS_WITHOUT_PODS: [&str; 12] = [
     "GrafanaDashboard",
 ];
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Objects {
     pub fields: Vec<TagField>,
     /// The kind of a custom resource from which an operator may create Pods.
@@ -55,11 +57,12 @@ pub struct Objects {
     /// The last part of each name that may be an image's, wherever it stands.
     pub mentioned: BTreeSet<String>,
     /// The Applications, sets and ImageUpdaters, each with what Helm printed after `# Source:`.
+    #[serde(skip)]
     pub manifests: Vec<(Node, String)>,
 }
 
 /// A field of one object, which holds an image or may get a tag.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct TagField {
     pub kind: String,
     pub name: String,
@@ -69,7 +72,7 @@ pub struct TagField {
     pub is_scaled_to_zero: bool,
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum FieldRole {
     /// The image of the container of this name.
     Container(String),
@@ -100,6 +103,17 @@ impl TagField {
 }
 
 impl Objects {
+    /// Whether it has nothing but names, images and the made-up tag. Any other text may be a secret.
+    pub fn holds_only_images(&self) -> bool {
+        let is_safe = |field: &TagField| match field.role {
+            FieldRole::Container(_) | FieldRole::Label(_) => true,
+            FieldRole::Other { is_operated, .. } => {
+                !is_operated && field.kind != "Secret" && field.text.len() < LONGEST_REFERENCE
+            }
+        };
+        self.manifests.is_empty() && self.fields.iter().all(is_safe)
+    }
+
     /// From what a renderer printed.
     pub fn printed(output: &str) -> Result<Self, RenderFailure> {
         let parsed = yaml::parse("", output);

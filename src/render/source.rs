@@ -4,6 +4,7 @@
 use std::sync::Arc;
 
 use super::context::Context;
+use super::helm::chart::address_of;
 use super::helm::{self, CHART_FILE, Chart, Extent, Release, ValuesFile};
 use super::job::{Job, Rendered, Renders};
 use super::kustomize::{self, Overlay, kustomization_in};
@@ -244,13 +245,14 @@ impl DeployedSource {
             Ok(layers) => self.layers.extend(layers),
             Err(unreadable) => self.omit(unreadable.into()),
         }
-        if let Some(name) = release
+        if let Some(address) = release
             .chart
-            .absent_keys()
-            .next()
+            .absent
+            .first()
+            .map(address_of)
             .filter(|_| !release.fetches_dependencies)
         {
-            self.omit(RenderFailure::MissingDependency(name.to_owned()));
+            self.omit(RenderFailure::MissingDependency(address));
         }
         self.add_inputs(Some(release.tree.id()), release.files());
         self.job = release.job(Extent::Whole).map(Some);

@@ -12,12 +12,14 @@ use crate::text::hash;
 /// A tree, with the folder that it needs for as long as it is read. Or why there is none, in git's words.
 type Fetched = Result<(Tree, Arc<Scratch>), String>;
 
+type Slot = Arc<OnceLock<Fetched>>;
+
 #[derive(Default)]
 pub struct Clones {
     pub cache: Option<PathBuf>,
     /// A key and a value of git's configuration, which give the token to GitHub's own host alone.
     pub credential: Option<(String, String)>,
-    done: Mutex<HashMap<(String, String), Arc<OnceLock<Fetched>>>>,
+    done: Mutex<HashMap<(String, String), Slot>>,
 }
 
 impl std::fmt::Debug for Clones {

@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Write};
+use std::os::unix::fs::{MetadataExt, fchown};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
@@ -63,7 +64,7 @@ pub fn exit_cleanly_on_interrupt() {
     });
 }
 
-/// Replaces the file in one step, keeping its permissions and any link to it.
+/// Replaces the file in one step, keeping its owner, its permissions and any link to it.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let existing = path.metadata().ok();
     if existing
@@ -83,6 +84,10 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
         })?;
     file.write_all(bytes)?;
     if let Some(metadata) = existing {
+        // Only root may give a file away, so anyone else must write into the one that is there.
+        if fchown(file.as_file(), Some(metadata.uid()), Some(metadata.gid())).is_err() {
+            return fs::write(&path, bytes);
+        }
         file.as_file().set_permissions(metadata.permissions())?;
     }
     file.persist(&path)?;

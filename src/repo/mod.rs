@@ -1,6 +1,7 @@
 //! A repository's files, now or at a revision; scratch copies; and atomic writes.
 
 mod blobs;
+pub mod cache;
 mod checkouts;
 mod clones;
 mod content;

@@ -10,8 +10,8 @@ pub static RULE: Rule = Rule {
         annotations only where a matching reference sets `useAnnotations: true` (from 1.1.0). \
         This is raised only for a stated or detected version. It is an error where this \
         repository installs the controller, nothing is unresolved and no resource takes over.",
-    remedy: "Add an ImageUpdater whose reference matches the Application and sets `useAnnotations: \
-        true`, or remove the annotations.",
+    remedy: "Run `would-deploy migrate --to` with this release, or add an ImageUpdater whose \
+        reference matches the Application and sets `useAnnotations: true`.",
     sample: r"
  # Run: would-deploy check --controller-version 1.3.0
  AIU/image-list: web=ghcr.io/acme/web
@@ -49,8 +49,15 @@ fn check(problem: &SettingProblem) -> Option<Raised> {
     let application = code(&problem.application);
     let message =
         format!("{ignores}, and no ImageUpdater names {application}, so its images never update.");
+    let raised = match controller.behaviour.can_use_annotations {
+        true => Raised::new(&problem.at, message),
+        false => Raised::new(&problem.at, message).remedy(format!(
+            "Run `would-deploy migrate --to {}`, which writes an ImageUpdater with these settings.",
+            controller.release
+        )),
+    };
     Some(
-        Raised::new(&problem.at, message)
+        raised
             .level(is_certain.then_some(Level::Error))
             .detail("unclaimed"),
     )

@@ -14,11 +14,11 @@ use crate::model::{
 use crate::text::{FileTexts, Location};
 
 pub fn with_rules(rules: &[&Rule], facts: &Facts<'_>) -> Vec<Finding> {
-    let in_application = Groups::of(facts, |one| (one.application.id, one.slot()));
-    let in_file = Groups::of(facts, |one| {
-        let to = one.destination.as_ref();
+    let in_application = Groups::of(facts, |other| (other.application.id, other.slot()));
+    let in_file = Groups::of(facts, |other| {
+        let to = other.destination.as_ref();
         let file = to.map(|to| (&to.repository, to.branch_or_usual(), &to.file));
-        (file, one.slot())
+        (file, other.slot())
     });
     // One that the change does not reach was not followed, and is taken to work.
     let live = || {

@@ -43,7 +43,7 @@ fn check(subject: &Subject<'_>) -> Option<Raised> {
         NotLiveCause::RunsAs(running) => {
             let raised = raise(&format!(" The nearest image that does run is {}.", code(running)));
             match relisted(subscription, running) {
-                Some(edit) => raised.remedy(format!("List it as {}.", code(running))).edit(edit),
+                Some(edit) => raised.remedy(format!("List it as {}.", code(subscription.constraint().map_or(running.clone(), |constraint| format!("{running}:{constraint}"))))).edit(edit),
                 None => raised,
             }
         }

@@ -22,7 +22,9 @@ pub static RULE: Rule = Rule {
 };
 
 fn unusable(subject: &Subject<'_>) -> Option<Raised> {
-    let subscription = subject.certain().filter(|one| one.listing.flaw.is_none())?;
+    let subscription = subject
+        .certain()
+        .filter(|other| other.listing.flaw.is_none())?;
     let blocker = subscription.selector.invalid_constraint()?;
     let name = subject.name();
     if blocker == Blocker::DigestWithoutTag {
@@ -37,7 +39,9 @@ fn unusable(subject: &Subject<'_>) -> Option<Raised> {
 }
 
 fn pinned(subject: &Subject<'_>) -> Option<Raised> {
-    let subscription = subject.certain().filter(|one| one.listing.flaw.is_none())?;
+    let subscription = subject
+        .certain()
+        .filter(|other| other.listing.flaw.is_none())?;
     if subscription.strategy() != Strategy::Semver || !subscription.selector.range()?.is_pin() {
         return None;
     }

@@ -83,7 +83,7 @@ fn outside_registries(fault: &ConfigFault, at: &Location) -> Option<Raised> {
     Some(match fault {
         ConfigFault::UnknownCredentials { registry, written } => {
             Raised::new(at, format!("{} is no credential source, so no image of {} is updated.", code(written), code(registry)))
-                .remedy("Write `secret:`, `pullsecret:`, `env:` or `ext:`, and then where the credentials are.")
+                .remedy("Write `pullsecret:NAMESPACE/NAME` for a Docker config, or else `secret:NAMESPACE/NAME#FIELD`, `env:VARIABLE` or `ext:/path`.")
                 .detail(written)
         }
         ConfigFault::Misplaced { key, meant } => {

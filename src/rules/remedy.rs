@@ -3,7 +3,8 @@
 use super::subject::Subject;
 use crate::model::shape::shape;
 use crate::model::{
-    AdviceBasis, Edit, Filter, Inventory, NewValue, Setting, Subscription, Suggestion, Tag, family,
+    AdviceBasis, Edit, Filter, Inventory, NewValue, Setting, Standing, Subscription, Suggestion,
+    Tag, family,
 };
 use crate::text::wording::code;
 
@@ -91,7 +92,7 @@ fn shaped_on_current(subject: &Subject<'_>) -> Option<String> {
     let names = Inventory::holding(&tag, None, subject.families);
     let family = names.family(&tag).filter(|family| !family.moves)?;
     let is_unwise = match &subscription.policy {
-        Some(policy) => names.forbidden(&tag, Some(policy)).is_some(),
+        Some(policy) => names.lineage(&tag).standing(policy) != Standing::Allowed,
         None => family::is_side_branch(&family.name),
     };
     let filter = format!(

@@ -68,7 +68,7 @@ fn unsafe_to_restore(saved: &SavedTag, facts: &Facts<'_>) -> Option<Raised> {
     };
     let assessment = facts
         .assessment(id)
-        .filter(|one| one.subscription.is_certain())?;
+        .filter(|image| image.subscription.is_certain())?;
     let tag = &saved.tag.value;
     let problem = problem(tag, assessment, facts)?;
     let message = format!(

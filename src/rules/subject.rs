@@ -34,7 +34,7 @@ impl Facts<'_> {
     pub fn assessment(&self, id: SubscriptionId) -> Option<&Assessment> {
         self.assessments
             .iter()
-            .find(|one| one.subscription.id == id)
+            .find(|image| image.subscription.id == id)
     }
 }
 

@@ -119,7 +119,7 @@ fn unread_otherwise(SettingProblem { at, kind, .. }: &SettingProblem) -> Option<
 fn needless_platforms(subject: &Subject<'_>) -> Option<Raised> {
     let subscription = subject
         .certain()
-        .filter(|one| one.declaration.is_on_application)?;
+        .filter(|other| other.declaration.is_on_application)?;
     let strategy = subscription.strategy();
     let platforms = subscription
         .settings

@@ -31,7 +31,9 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(subject: &Subject<'_>) -> Option<Raised> {
-    let subscription = subject.certain().filter(|one| one.listing.flaw.is_none())?;
+    let subscription = subject
+        .certain()
+        .filter(|other| other.listing.flaw.is_none())?;
     let never_updates = format!("{} never updates", subject.name());
     let (at, remedy) = match subscription.obstacle {
         Some(Blocker::NotRunning { .. }) => (

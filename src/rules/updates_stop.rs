@@ -47,7 +47,7 @@ fn check(problem: &SettingProblem) -> Option<Raised> {
                 ),
                 None => "no ImageUpdater uses its annotations any more".to_owned(),
             },
-            "Add an ImageUpdater whose reference matches the Application and sets \
+            "Run `would-deploy migrate`. Or add an ImageUpdater that matches the Application and sets \
              `useAnnotations: true`, which needs 1.1.0 or later.",
         ),
         StopCause::ResourcesUnread(release) => (

@@ -105,7 +105,12 @@ fn check(subject: &Subject<'_>) -> Option<Raised> {
             format!("it goes to {file}, and {} overrides it", code(stronger)),
             "Remove the stronger setting.".to_owned(),
         ),
-        NoEffectCause::KeyNotRead => (
+        NoEffectCause::SourceIsCopied => (
+line(&[Setting::Target, Setting::Method]),
+format!("controller {} takes the first source that has a `helm` or `kustomize` block, and loses the update where that block is of the other type", subscription.controller().release),
+"Give the source that runs the image a block of its own type, and put it first in `sources`.".to_owned(),
+),
+NoEffectCause::KeyNotRead => (
             line(&[Setting::HelmSpec, Setting::HelmTag]),
             format!(
                 "it sets {}, from which the chart takes no image",

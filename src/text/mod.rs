@@ -8,6 +8,7 @@ pub mod hash;
 mod location;
 pub mod partial;
 pub mod paths;
+pub mod shortlist;
 pub mod wording;
 pub mod yaml;
 

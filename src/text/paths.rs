@@ -1,7 +1,8 @@
 //! Repository paths: relative to the root, with `/`, and the root itself empty.
 
-use percent_encoding::{CONTROLS, percent_encode};
 use std::str::Utf8Chunk;
+
+use percent_encoding::{CONTROLS, percent_encode};
 
 /// `path` from `directory`, or from the root if it starts with `/`. `None` if it leaves the repository.
 pub fn join(directory: &str, path: &str) -> Option<String> {

@@ -159,9 +159,7 @@ fn in_overlay(application: &Application, name: &str, key: &str, all: &str) -> Op
         .starts_with("kustomization")
         .then(|| Edit::AddPatch {
             at: Location::line_of(overlay, 1),
-            patch: format!(
-                "{{target: {{kind: Application, name: {name}}}, patch: '{}'}}",
-                operation.to_string().replace('\'', "''")
-            ),
+            application: name.to_owned(),
+            operations: operation.to_string(),
         })
 }

@@ -1,5 +1,6 @@
 //! Applications and resources to subscriptions: which configuration is in force for each Application.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
@@ -9,7 +10,7 @@ use super::annotations::{self, Annotations};
 use super::declared::{Claim, Declared, Entry};
 use super::installation::KnownInstallation;
 use super::releases;
-use super::resource::{Index, Reference, Resource};
+use super::resource::{Index, Lookalikes, Reference, Resource};
 use crate::model::{
     Application, ApplicationId, Basis, Gap, Installation, ProblemKind, Release, SettingProblem,
     Unresolved,
@@ -39,24 +40,25 @@ pub fn resolve(
     let mut resolution = Resolution::default();
     let mut matched = HashSet::new();
     let mut unclaimed: Vec<&Application> = Vec::new();
-    let resolve_one = |one| Resolved::of(one, &index, &known(one));
+    let resolve_one = |application| Resolved::of(application, &index, &known(application));
     let resolved: Vec<Resolved> = applications.par_iter().map(resolve_one).collect();
-    for (application, one) in applications.iter().zip(resolved) {
-        resolution.absorb(one.resolution);
-        matched.extend(one.references);
-        if !one.is_claimed {
+    for (application, outcome) in applications.iter().zip(resolved) {
+        resolution.absorb(outcome.resolution);
+        matched.extend(outcome.references);
+        if !outcome.is_claimed {
             unclaimed.push(application);
         }
     }
+    let lookalikes = LazyCell::new(|| Lookalikes::new(&unclaimed));
     for resource in resources {
         let unmatched = resource
             .references
             .iter()
             .filter(|reference| !matched.contains(&reference.id));
         let unmatched: Vec<&Reference> = unmatched.collect();
-        let near_misses = unmatched
-            .iter()
-            .filter_map(|reference| resource.near_miss(reference, &unclaimed));
+        let near_misses = unmatched.iter().filter_map(|reference| {
+            resource.near_miss(reference, &lookalikes.of(resource, reference))
+        });
         resolution.problems.extend(near_misses);
         resolution.read_resource(resource, &unmatched, known);
     }

@@ -267,12 +267,13 @@ pub fn nearly_matches(pattern: &str, name: &str) -> bool {
     stem.len() > 2 && is_slip && letters(stem) != letters(compared)
 }
 
-/// Mirrors `ParseCredentialSource` in registry-scanner/pkg/image/credentials.go, as far as the kind goes.
+/// Mirrors `ParseCredentialSource` in registry-scanner/pkg/image/credentials.go, as far as the kind and a
+/// Secret's field go.
 pub fn is_credential_source(written: &str) -> bool {
     let source = written
         .split_once('=')
         .map_or(written, |(_, source)| source);
     let is_kind =
         |kind: &str| ["secret", "pullsecret", "env", "ext"].contains(&kind.to_lowercase().as_str());
-    matches!(source.split(':').collect::<Vec<_>>()[..], [kind, rest] if is_kind(kind) && !rest.is_empty())
+    matches!(source.split(':').collect::<Vec<_>>()[..], [kind, rest] if is_kind(kind) && !rest.is_empty() && (rest.contains('#') || !kind.eq_ignore_ascii_case("secret")))
 }

@@ -1,12 +1,11 @@
 //! How a setting is added to annotations, and to a resource.
 
-use super::member;
-use crate::model::Application;
-use crate::model::manifest::UPDATER_GROUP;
-use crate::model::{Edit, NewValue, Setting, Settings, Spelling};
-use crate::text::Location;
-use crate::text::Partial;
 use itertools::Itertools;
+
+use super::member;
+use crate::model::manifest::UPDATER_GROUP;
+use crate::model::{Application, Edit, NewValue, Setting, Settings, Spelling};
+use crate::text::{Location, Partial};
 
 pub const SETTINGS_BLOCK: &str = "commonUpdateSettings";
 
@@ -164,7 +163,7 @@ impl Spelling for InResource {
         let in_block = ignored_at.or([&settings.strategy, &settings.allow_tags]
             .into_iter()
             .flatten()
-            .map(|one| &one.at)
+            .map(|setting| &setting.at)
             .next());
         if let Some(beside) = in_block.filter(|_| !self.shares_settings) {
             return Edit::Set {

@@ -104,8 +104,9 @@ impl Runner {
     /// Runs a workflow as the release ships it, but for the inputs that point it at the stand-in. Gives the log.
     fn act(&self, example: &str, event: &str, payload: &Value, last_step: &str) -> (bool, String) {
         let shipped = self.repo.read(format!("../release/{example}.yml"));
+
         let our_step = Regex::new(&format!(
-            r"(uses: {ACTION}@.*\n(?: +id: .*\n)?)(?: +with:\n)?"
+            r"(uses: {ACTION}@.*\n(?: +(?:id|continue-on-error): .*\n)?)(?: +with:\n)?"
         ))
         .unwrap();
         let mut inputs = format!(
@@ -286,4 +287,51 @@ fn without_a_sound_release_the_action_builds_itself_once() {
     assert_has(&log, "No release of would-deploy matches this source");
     assert_lacks(&log, "`dev` profile");
     assert_eq!(runner.hub.state().check_runs[1]["conclusion"], "failure");
+}
+
+#[test]
+#[ignore = "needs act"]
+fn the_manual_workflow_asks_where_a_commit_is() {
+    let runner = Runner::new(Repo::incident(None)).with_release();
+    let payload = json!({"inputs": {"command": "where", "target": "32e4b43"}});
+    let (passed, log) = runner.act("query", "workflow_dispatch", &payload, "");
+    assert!(passed, "{log}");
+    assert_has(&log, "Commit 32e4b43 is in");
+}
+
+#[test]
+#[ignore = "needs curl and jq"]
+fn a_private_release_is_downloaded_with_the_token() {
+    let runner = Runner::new(Repo::incident(None)).with_release();
+    let folder = runner.repo.home.join("release");
+    let files: Vec<_> = std::fs::read_dir(folder)
+        .unwrap()
+        .map(|file| file.unwrap().path())
+        .collect();
+    runner
+        .hub
+        .refuse("/releases/download/", Reply::error(404, "Not Found"));
+    runner.hub.intercept(move |request, usual| {
+        let asset = |(id, file): (usize, &std::path::PathBuf)| json!({"id": id, "name": file.file_name().unwrap().to_str()});
+        match request.path.rsplit_once('/').filter(|_| request.header("authorization").ends_with(TOKEN)) {
+            Some((route, _)) if route.ends_with("/releases/tags") => Reply::json(200, &json!({"assets": files.iter().enumerate().map(asset).collect::<Value>()})),
+            Some((route, id)) if route.ends_with("/releases/assets") => Reply::bytes(200, std::fs::read(&files[id.parse::<usize>().unwrap()]).unwrap()),
+            _ => usual(),
+        }
+    });
+    let (home, api) = (&runner.repo.home, &runner.hub.api_url);
+    let mut download = Command::new("bash");
+    download
+        .arg(project_file(".github/action/download.sh"))
+        .env("GITHUB_ACTION_PATH", project_file(""))
+        .env("RUNNER_TEMP", home)
+        .env("GITHUB_OUTPUT", home.join("outputs"));
+    download.envs([
+        ("ACTION_REPOSITORY", ACTION),
+        ("GITHUB_SERVER_URL", api),
+        ("GITHUB_API_URL", api),
+        ("RELEASE_TOKEN", TOKEN),
+    ]);
+    assert!(download.output().unwrap().status.success());
+    assert_has(&runner.repo.read("../outputs"), "is-installed=true");
 }

@@ -2,7 +2,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use crate::support::package::{busy, newest};
-use crate::support::{Hub, Repo, TOKEN, assert_lacks};
+use crate::support::{Hub, Repo, assert_lacks};
 
 const CHECK: &str = "check --exhaustive --cache-dir ../cache";
 
@@ -38,13 +38,12 @@ fn reads(repo: &Repo, hub: &Hub, flags: &str, winner: &str) -> usize {
 }
 
 #[test]
-fn a_second_run_reads_no_manifest_unless_the_cache_is_off() {
+fn a_second_run_reads_only_the_manifest_that_opens_the_cache_unless_it_is_off() {
     let (repo, hub, winner) = start();
     assert_eq!(
         ["--no-cache", "", "", "--no-cache"].map(|flags| reads(&repo, &hub, flags, &winner)),
-        [40, 40, 0, 40]
+        [40, 40, 1, 40]
     );
-    assert_lacks(&repo.read(&files(&repo)[0]), TOKEN);
 }
 
 #[test]
@@ -52,14 +51,12 @@ fn a_torn_or_altered_file_is_ignored_and_replaced() {
     let (repo, hub, winner) = start();
     reads(&repo, &hub, "", &winner);
     let file = &files(&repo)[0];
-    let whole = repo.read(file);
-    for damaged in [
-        whole[..whole.len() / 2].to_owned(),
-        whole.replace("2026-08-20T21", "2020-08-20T21"),
-        String::new(),
-    ] {
+    let whole = fs::read(file).unwrap();
+    let mut altered = whole.clone();
+    altered[40] ^= 1;
+    for damaged in [whole[..whole.len() / 2].to_vec(), altered, Vec::new()] {
         fs::write(file, damaged).unwrap();
-        assert_eq!([(); 2].map(|()| reads(&repo, &hub, "", &winner)), [40, 0]);
+        assert_eq!([(); 2].map(|()| reads(&repo, &hub, "", &winner)), [40, 1]);
     }
 }
 
@@ -80,7 +77,7 @@ fn runs_at_the_same_time_leave_one_sound_file() {
     });
     assert_eq!(
         (files(&repo).len(), reads(&repo, &hub, "", &winner)),
-        (1, 0)
+        (1, 1)
     );
 }
 

@@ -70,7 +70,7 @@ fn two_hundred_findings_fit_within_the_limits() {
         hub.state().check_runs[0]["output"]["summary"]
             .as_str()
             .unwrap(),
-        "`app199.yaml:8`",
+        "and 193 more",
     );
 }
 

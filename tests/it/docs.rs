@@ -4,11 +4,15 @@ use regex::Regex;
 
 use crate::support::{Repo, assert_has, project_file, read_project_file};
 
-const COMMANDS: [&str; 8] = [
+const COMMANDS: [&str; 12] = [
     "check",
     "status",
     "query",
     "report",
+    "where",
+    "keep",
+    "init",
+    "migrate",
     "fix",
     "snapshot",
     "explain",
@@ -140,7 +144,7 @@ fn every_command_has_an_example_and_every_flag_is_documented() {
 fn the_actions_inputs_mirror_the_flags() {
     let action = read_project_file("action.yml");
     let has_own_input = |flag: &String| !["save", "path"].contains(&flag.as_str());
-    for flag in COMMANDS[..4]
+    for flag in COMMANDS[..6]
         .iter()
         .flat_map(|command| flags(command))
         .filter(has_own_input)

@@ -35,7 +35,7 @@ fn every_other_byte_stays_and_a_second_run_changes_nothing() {
     };
     let (repo, hub) = (Repo::without_git(), two_branches());
     repo.write_bytes("shop.yaml", saved(None));
-    for closing in ["1 file changed.", "Nothing was changed."] {
+    for closing in ["1 file changed.", "Nothing was changed, because"] {
         let run = repo.against(&hub, FIX).run();
         assert_has(&run.stdout, closing);
         assert_eq!(
@@ -142,6 +142,6 @@ fn no_edit_is_made_without_a_pick_to_vouch_for() {
         let run = repo
             .against(&two_branches(), &format!("{FIX}{flags}"))
             .run();
-        assert_has(&run.stdout, "Nothing was changed.");
+        assert_has(&run.stdout, "Nothing was changed, because");
     }
 }

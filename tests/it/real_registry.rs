@@ -6,8 +6,9 @@ use std::process::{Child, Command, Stdio};
 
 use serde_json::json;
 
-use crate::support::package::sha256;
-use crate::support::{Hub, Repo, program};
+use crate::support::http::Reply;
+use crate::support::package::{Version, sha256};
+use crate::support::{Hub, Repo, assert_lacks, program, records};
 
 struct Registry {
     process: Child,
@@ -29,7 +30,7 @@ impl Registry {
             .local_addr()
             .unwrap()
             .to_string();
-        let storage = json!({"filesystem": {"rootdirectory": scratch.home.join("storage")}});
+        let storage = json!({"delete": {"enabled": true}, "filesystem": {"rootdirectory": scratch.home.join("storage")}});
         scratch.write(
             "config.yml",
             &json!({"version": 0.1, "storage": storage, "http": {"addr": address}}).to_string(),
@@ -137,4 +138,51 @@ fn build_dates_and_platforms_decide_and_the_order_of_pushes_does_not() {
         ]
     );
     assert_eq!(query("--platforms linux/arm64").picks(), ["main-4d4d4d4"]);
+}
+
+#[test]
+#[ignore = "needs docker-registry and crane"]
+fn what_keep_keeps_still_pulls_once_the_rest_is_deleted() {
+    let registry = Registry::start();
+    let mut versions = Vec::new();
+    for (day, tag) in (17..).zip(["main-1111111", "main-2222222", "main-3333333"]) {
+        let (part, created) = (format!("part{day}"), format!("2026-08-{day}T10:00:00Z"));
+        registry.push(&part, "amd64", &created);
+        registry.crane(&format!(
+            "index append --manifest {{}}:{part} --tag {{}}:{tag}"
+        ));
+        let version = |name: &str, tags| Version {
+            digest: registry.crane(&format!("digest {{}}:{name}")),
+            pushed: created.parse().unwrap(),
+            tags,
+        };
+        versions.splice(
+            ..0,
+            [
+                version(tag, vec![tag.to_owned()]),
+                version(&part, Vec::new()),
+            ],
+        );
+    }
+    let (repo, hub) = crate::keep::production();
+    hub.refuse(
+        "/versions",
+        Reply::json(200, &versions.iter().map(records::version).collect()),
+    );
+    let run = repo
+        .against(&hub, "keep --rollbacks 1")
+        .arg(format!("--registry=ghcr.io=http://{}", registry.address))
+        .json();
+    let rest = run.json["packages"][0]["rest"].as_array().unwrap();
+    assert_eq!(rest.len(), 2);
+    for version in rest {
+        registry.crane(&format!(
+            "delete {{}}@{}",
+            version["digest"].as_str().unwrap()
+        ));
+    }
+    assert_lacks(&registry.crane("ls {}"), "main-1111111");
+    for tag in ["main-2222222", "main-3333333"] {
+        registry.crane(&format!("pull --platform linux/amd64 {{}}:{tag} {tag}.tar"));
+    }
 }

@@ -132,11 +132,20 @@ fn an_oversized_issue_keeps_the_worst_rows_whole() {
         .run();
     assert_eq!(run.code, 0);
     let body = hub.state().issues[0]["body"].as_str().unwrap().to_owned();
-    let (_, changes) = body.split_once("What changed").unwrap();
-    assert_has(changes.lines().nth(2).unwrap(), "app399/web");
-    let rows = changes.matches(" would deploy ").count();
-    assert_eq!(changes.matches("without filter").count(), rows);
-    assert_has(&body, &format!("{} more rows left out", 800 - rows));
+    let (actions, deployments) = body.split_once("### Deployments").unwrap();
+    assert_has(actions, "app399/web");
+    let rows: Vec<&str> = deployments
+        .lines()
+        .filter(|line| line.contains("/web"))
+        .collect();
+    assert!(
+        rows.len() > 100
+            && rows
+                .iter()
+                .filter(|row| row.starts_with('|'))
+                .all(|row| row.ends_with("`replay` |"))
+    );
+    assert_has(deployments, " more rows left out");
 }
 
 #[test]

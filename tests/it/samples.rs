@@ -87,7 +87,8 @@ fn perform(sample: &str, with_helm: bool, fixes: bool) -> Option<Run> {
     if with_helm {
         repo.lend("helm");
     }
-    let tags = comment("# Tags: ");
+    // An edit that selects another tag is made only with a registry to try it on.
+    let tags = comment("# Tags: ").or(fixes.then_some("1.0.0 1.1.0 main-1111111"));
     let mut pushes = daily(
         &tags
             .unwrap_or("1.0.0")

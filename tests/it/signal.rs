@@ -2,7 +2,7 @@
 
 use insta::assert_snapshot;
 
-use crate::support::manifests::{MAIN_ONLY, application, newest_build};
+use crate::support::manifests::{MAIN_ONLY, newest_build};
 use crate::support::package::daily;
 use crate::support::{Hub, Repo, assert_has, assert_lacks, read_project_file};
 
@@ -112,7 +112,7 @@ fn three_faults_among_eighty_images_are_three_blocks() {
         .run()
         .stdout;
     assert!(
-        report.lines().count() < 100 && report.find("Needs action") < report.find("What changed"),
+        report.lines().count() < 100 && report.find("Needs action") < report.find("By scope"),
         "{report}"
     );
     let sarif = repo.against(&hub, CHECK).arg("--format=sarif").run().stdout;
@@ -183,50 +183,6 @@ fn signatures_and_caches_get_no_bar() {
 }
 
 #[test]
-fn the_proposed_policy_passes_as_it_stands_and_then_stops_a_wrong_branch() {
-    let repo = Repo::new([
-        (
-            "prod.yaml",
-            newest_build("prod", "ghcr.io/acme/web", Some(MAIN_ONLY)),
-        ),
-        (
-            "staging.yaml",
-            newest_build("staging", "ghcr.io/acme/web", Some("regexp:^develop-")),
-        ),
-        (
-            "next.yaml",
-            newest_build("next", "ghcr.io/acme/web", Some("regexp:^release-.*")),
-        ),
-        (
-            "tool.yaml",
-            application("tool", &[("image-list", "web=ghcr.io/acme/web:1.x")], None),
-        ),
-    ]);
-    let hub = Hub::web(&[
-        "1.0.0",
-        "release-1.2-3c3c3c3",
-        "main-1a1a1a1",
-        "develop-2b2b2b2",
-    ]);
-    let text = repo.against(&hub, CHECK).run().stdout;
-    assert_snapshot!(text);
-    let file = &text[text.find("deploy-branches").unwrap()..text.find("Passed").unwrap()];
-    repo.write("would-deploy.toml", file);
-    assert_eq!(
-        repo.against(&hub, CHECK).json().rows("findings", "rule"),
-        [""; 0]
-    );
-    repo.write(
-        "prod.yaml",
-        &newest_build("prod", "ghcr.io/acme/web", Some("regexp:^develop-")),
-    );
-    assert_eq!(
-        repo.against(&hub, CHECK).json().rows("findings", "rule"),
-        ["wrong-branch"]
-    );
-}
-
-#[test]
 fn the_manuals_way_to_let_only_releases_deploy_works() {
     let policy = r#"deploy-branches = ["version"]"#;
     assert_has(&read_project_file("docs/configuration.md"), policy);
@@ -247,7 +203,7 @@ fn the_manuals_way_to_let_only_releases_deploy_works() {
 #[test]
 fn the_last_line_does_not_deny_a_notice() {
     let old_name =
-        read_project_file("examples/incident/apps/anomaly.yaml").replace("newest-build", "latest");
+        read_project_file("tests/data/incident-anomaly.yaml").replace("newest-build", "latest");
     let run = Repo::new([("app.yaml", old_name)])
         .alone("check --offline")
         .run();

@@ -62,9 +62,9 @@ pub fn shop(filter: Option<&str>) -> String {
     newest_build("shop", "ghcr.io/acme/web", filter)
 }
 
-/// The example's `apps/settlement.yaml`, with a filter on both of its images if one is given.
+/// The incident's `apps/settlement.yaml`, with a filter on both of its images if one is given.
 pub fn settlement(filter: Option<&str>) -> String {
-    let example = super::read_project_file("examples/incident/apps/settlement.yaml");
+    let example = super::read_project_file("tests/data/incident-settlement.yaml");
     let with_filter = |line: &str| match (line.split_once("update-strategy"), filter) {
         (Some((key_start, _)), Some(filter)) => format!("{line}{key_start}allow-tags: {filter}\n"),
         _ => line.to_owned(),

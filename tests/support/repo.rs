@@ -38,9 +38,9 @@ impl Repo {
         repo
     }
 
-    /// The example's two Applications. Those of `settlement` get the filter, if there is one.
+    /// The incident's two Applications. Those of `settlement` get the filter, if there is one.
     pub fn incident(filter: Option<&str>) -> Self {
-        let anomaly = read_project_file("examples/incident/apps/anomaly.yaml");
+        let anomaly = read_project_file("tests/data/incident-anomaly.yaml");
         Self::new([
             ("apps/settlement.yaml", manifests::settlement(filter)),
             ("apps/anomaly.yaml", anomaly),
@@ -65,6 +65,11 @@ impl Repo {
             .arg(self.home.join("bin").join(name))
             .status();
         assert!(status.unwrap().success());
+    }
+
+    /// It renders one Pod of `ghcr.io/acme/web`, whatever it is given.
+    pub fn fake_kustomize(&self, tag: &str) {
+        self.fake_program("kustomize", &format!("echo '{{kind: Pod, spec: {{containers: [{{image: \"ghcr.io/acme/web:{tag}\"}}]}}}}'"));
     }
 
     pub fn write_bytes(&self, path: &str, bytes: impl AsRef<[u8]>) {

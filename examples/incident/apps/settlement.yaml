@@ -19,8 +19,8 @@ spec:
     server: https://kubernetes.default.svc
     namespace: production
   source:
-    repoURL: https://github.com/acme/charts
-    path: settlement
+    repoURL: https://github.com/acme/deploy
+    path: examples/incident/charts/settlement
     helm:
       parameters:
         - name: app.image.tag

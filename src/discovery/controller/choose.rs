@@ -25,34 +25,37 @@ impl Installations {
 
     /// The nearest in the repository serves it, and of several as near the one in its namespace.
     pub fn serving(&self, application: &Application) -> Choice {
-        let nearness = |one: &&Sighting| {
+        let nearness = |sighting: &&Sighting| {
             let shares_namespace =
-                one.namespace.is_some() && one.namespace == application.namespace;
+                sighting.namespace.is_some() && sighting.namespace == application.namespace;
             (
-                paths::closeness(&one.home, application.main_file()),
+                paths::closeness(&sighting.home, application.main_file()),
                 shares_namespace,
             )
         };
         let nearest = all_greatest(&self.0.versions, nearness);
         // A chart's version and the tag that overrides it may stand in two files of one folder.
-        let is_part_of_nearest = |one: &&Sighting| {
+        let is_part_of_nearest = |sighting: &&Sighting| {
             let is_beside =
-                |near: &&Sighting| paths::parent(&near.home) == paths::parent(&one.home);
-            let may_be_same =
-                |near: &&Sighting| one.namespace.is_none() || near.namespace == one.namespace;
+                |near: &&Sighting| paths::parent(&near.home) == paths::parent(&sighting.home);
+            let may_be_same = |near: &&Sighting| {
+                sighting.namespace.is_none() || near.namespace == sighting.namespace
+            };
             nearest
                 .iter()
                 .any(|near| is_beside(near) && may_be_same(near))
         };
-        let strongest = all_greatest(self.0.versions.iter().filter(is_part_of_nearest), |one| {
-            one.strength
-        });
-        let releases: BTreeSet<Release> = strongest.iter().map(|one| one.release).collect();
+        let strongest = all_greatest(
+            self.0.versions.iter().filter(is_part_of_nearest),
+            |sighting| sighting.strength,
+        );
+        let releases: BTreeSet<Release> =
+            strongest.iter().map(|sighting| sighting.release).collect();
         match strongest.last() {
             None => Choice::None,
-            Some(one) if releases.len() == 1 => Choice::One(releases::controller(
-                one.release,
-                Basis::Detected(one.at.clone()),
+            Some(sighting) if releases.len() == 1 => Choice::One(releases::controller(
+                sighting.release,
+                Basis::Detected(sighting.at.clone()),
             )),
             Some(_) => Choice::Unclear(releases.into_iter().collect()),
         }

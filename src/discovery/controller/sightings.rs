@@ -5,8 +5,7 @@ use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
-use crate::discovery::scan::File;
-use crate::discovery::scan::Survey;
+use crate::discovery::scan::{File, Survey};
 use crate::discovery::walk::Walk;
 use crate::model::manifest::Manifest;
 use crate::model::{ConfigFault, Release, Source};

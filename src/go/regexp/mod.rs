@@ -8,7 +8,6 @@ use std::sync::{Arc, OnceLock};
 
 use regex::{Regex, RegexBuilder};
 use regex_syntax::hir::{Class, Hir, HirKind};
-
 pub use sample::ANY_WORD;
 
 const NESTING_LIMIT: u32 = 250;

@@ -197,7 +197,7 @@ fn actions(report: &Report<'_>) -> Vec<Action> {
     actions.extend(
         unknowns::all(report.analysis)
             .iter()
-            .map(|one| unknown(one.title, code(one.at), &one.text)),
+            .map(|item| unknown(item.title, code(item.at), &item.text)),
     );
     actions.extend(
         report

@@ -4,6 +4,7 @@ use crate::model::{self, Assessment};
 use crate::output::delivery::reason;
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Delivery<'a> {
     status: &'static str,
     reason: Option<String>,
@@ -12,6 +13,7 @@ pub struct Delivery<'a> {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Write<'a> {
     method: &'static str,
     file: Option<&'a str>,
@@ -19,6 +21,7 @@ struct Write<'a> {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Workload<'a> {
     application: &'a str,
     kind: &'a str,
@@ -36,13 +39,13 @@ impl<'a> From<&'a Assessment> for Delivery<'a> {
             ..
         } = assessment;
         let to = subscription.destination.as_ref();
-        let workload = |one: &'a model::Workload| Workload {
-            application: &one.application,
-            kind: &one.kind,
-            name: &one.name,
-            container: one.container.as_deref(),
-            before: one.before.as_deref(),
-            after: assessment.after(one),
+        let workload = |changed: &'a model::Workload| Workload {
+            application: &changed.application,
+            kind: &changed.kind,
+            name: &changed.name,
+            container: changed.container.as_deref(),
+            before: changed.before.as_deref(),
+            after: assessment.after(changed),
         };
         Self {
             status: delivery.outcome.name(),

@@ -4,6 +4,7 @@ use crate::text::Location;
 
 /// Both are null for a default, and for a setting that came from a flag.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct FileLine<'a> {
     file: Option<&'a str>,
     line: Option<usize>,

@@ -7,16 +7,16 @@ use serde::Serialize;
 
 use super::file_line::FileLine;
 use crate::model::{
-    self, Analysis, AssessedBuild, Assessment, Basis, Counts, OriginBasis, Purpose, State,
-    TagPeriod,
+    self, Analysis, AssessedBuild, Assessment, Basis, Counts, Observed, OriginBasis, Purpose,
+    State, TagPeriod, Whereabouts,
 };
-use crate::model::{Observed, Whereabouts};
 use crate::output::{answer, gap, phrases, whereabouts};
 use crate::text::Partial;
 
 static NO_TAGS: Counts = Counts::new();
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Image<'a> {
     application: Option<&'a str>,
     alias: Option<&'a str>,
@@ -51,6 +51,7 @@ pub struct Image<'a> {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Controller<'a> {
     version: String,
     basis: &'static str,
@@ -58,6 +59,7 @@ struct Controller<'a> {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Pick<'a> {
     status: &'static str,
     tag: Option<&'a str>,
@@ -70,20 +72,25 @@ struct Pick<'a> {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Winner<'a> {
     digest: Option<&'a str>,
+    #[cfg_attr(test, schemars(with = "Option<String>"))]
     built: Option<Timestamp>,
+    #[cfg_attr(test, schemars(with = "Option<String>"))]
     pushed: Option<Timestamp>,
     search: &'static str,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Recent<'a> {
     versions: usize,
     families: &'a Counts,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Query<'a> {
     runners_up: Vec<RunnerUp<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -91,12 +98,15 @@ struct Query<'a> {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct RunnerUp<'a> {
     tag: &'a str,
+    #[cfg_attr(test, schemars(with = "Option<String>"))]
     built: Option<Timestamp>,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Explanation<'a> {
     funnel: Vec<FunnelStep>,
     rivals: Vec<Rival<'a>>,
@@ -104,18 +114,21 @@ struct Explanation<'a> {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct FunnelStep {
     step: &'static str,
     tags: usize,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Rival<'a> {
     tag: &'a str,
     reason: String,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Setting<'a> {
     name: &'static str,
     value: String,
@@ -124,6 +137,7 @@ struct Setting<'a> {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Report<'a> {
     history: Option<Vec<Change<'a>>>,
     recorded: Option<Vec<Change<'a>>>,
@@ -131,7 +145,9 @@ struct Report<'a> {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Change<'a> {
+    #[cfg_attr(test, schemars(with = "String"))]
     at: Timestamp,
     from: Option<&'a str>,
     tag: &'a str,
@@ -142,6 +158,7 @@ struct Change<'a> {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(tag = "status", rename_all = "lowercase")]
 enum Replay<'a> {
     Replayed {
@@ -156,6 +173,7 @@ enum Replay<'a> {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Origin<'a> {
     branches: &'a BTreeSet<String>,
     commit: Option<&'a str>,
@@ -163,6 +181,7 @@ struct Origin<'a> {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Fate<'a> {
     name: &'a str,
     verdict: Option<&'static str>,
@@ -377,6 +396,7 @@ impl<'a> From<&'a TagPeriod> for Change<'a> {
 
 /// One item of `pinned`.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Pinned<'a> {
     application: &'a str,
     image: String,
@@ -421,9 +441,11 @@ impl<'a> From<&'a AssessedBuild> for Pinned<'a> {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Commit<'a> {
     answer: &'static str,
     tag: Option<&'a str>,
+    #[cfg_attr(test, schemars(with = "Option<String>"))]
     since: Option<Timestamp>,
     reason: Option<String>,
 }

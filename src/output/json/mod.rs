@@ -15,9 +15,10 @@ use super::report::REPLAY_LIMITS;
 use super::{escape, gap, notes};
 use crate::model::{self, Analysis, Level, Tally, Totals, Verdict};
 
-pub const SCHEMA: u32 = 1;
+const SCHEMA: u32 = 1;
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Summary {
     #[serde(flatten)]
     tally: Tally,
@@ -25,16 +26,19 @@ struct Summary {
 }
 
 #[derive(Serialize)]
-struct Document<'a> {
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Document<'a> {
     schema: u32,
     verdict: Verdict,
     summary: Summary,
+    #[cfg_attr(test, schemars(with = "String"))]
     at: Timestamp,
     #[serde(skip_serializing_if = "Option::is_none")]
     comparison: Option<Comparison<'a>>,
     #[serde(flatten)]
     report: Option<Report>,
     #[serde(serialize_with = "images_one_by_one")]
+    #[cfg_attr(test, schemars(with = "Vec<Image>"))]
     images: &'a Analysis,
     pinned: Vec<Pinned<'a>>,
     findings: Vec<Finding<'a>>,
@@ -44,6 +48,7 @@ struct Document<'a> {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Comparison<'a> {
     commit: &'a str,
     loosened: Vec<String>,
@@ -51,6 +56,7 @@ struct Comparison<'a> {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Report {
     period: Period,
     totals: Totals,
@@ -58,6 +64,7 @@ struct Report {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Scope {
     deploy_branches: Option<Vec<String>>,
     applications: Vec<String>,
@@ -67,6 +74,7 @@ struct Scope {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Activity {
     deployments: usize,
     forbidden_seconds: i64,
@@ -90,12 +98,16 @@ impl From<&model::ScopeSummary> for Scope {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Period {
+    #[cfg_attr(test, schemars(with = "String"))]
     start: Timestamp,
+    #[cfg_attr(test, schemars(with = "String"))]
     end: Timestamp,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Finding<'a> {
     rule: &'a str,
     severity: Level,
@@ -112,6 +124,7 @@ struct Finding<'a> {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Unresolved<'a> {
     file: &'a str,
     line: usize,
@@ -127,7 +140,7 @@ pub fn render(analysis: &Analysis) -> serde_json::Result<String> {
         analysis
             .assessments
             .iter()
-            .filter(|one| one.delivery.outcome.name() == name)
+            .filter(|assessment| assessment.delivery.outcome.name() == name)
             .count()
     };
     let document = Document {
@@ -173,7 +186,7 @@ fn images_one_by_one<S: Serializer>(
         analysis
             .assessments
             .iter()
-            .map(|one| Image::new(one, analysis)),
+            .map(|assessment| Image::new(assessment, analysis)),
     )
 }
 

@@ -1,15 +1,13 @@
 //! The answer to a reviewer's question: if I merge this, what deploys?
 
+use super::page::Section;
 use super::parts;
 use super::parts::sign;
 use crate::model::{Analysis, Assessment, Level};
 use crate::output::cause::gather;
 use crate::output::escape::markdown_message;
-
 use crate::output::{cause, merging, notes, phrases};
 use crate::text::wording::{code, count, series};
-
-use super::page::Section;
 
 /// Past this many rows, the rest of a table is folded away.
 const IN_VIEW: usize = 15;
@@ -102,26 +100,27 @@ fn change(change: &merging::Row) -> Vec<String> {
 
 /// Worst first. Images with one cause share a row, and so do all that are sound.
 fn images(analysis: &Analysis) -> Vec<Vec<String>> {
-    let is_shown = |one: &Assessment| {
-        phrases::is_shown(one) && (analysis.wants_details || one.forecast.evidence.is_some())
+    let is_shown = |assessment: &Assessment| {
+        phrases::is_shown(assessment)
+            && (analysis.wants_details || assessment.forecast.evidence.is_some())
     };
     let mut shown: Vec<_> = analysis
         .with_findings()
-        .filter(|(one, _)| is_shown(one))
+        .filter(|(assessment, _)| is_shown(assessment))
         .collect();
-    shown.sort_by_key(|(one, _)| one.health);
-    let groups = gather(shown, |(one, findings)| {
+    shown.sort_by_key(|(assessment, _)| assessment.health);
+    let groups = gather(shown, |(assessment, findings)| {
         let worst = findings
             .first()
             .filter(|finding| finding.level >= Level::Warning);
         (
-            one.health,
+            assessment.health,
             worst.map(|finding| finding.at.clone()),
-            analysis.wants_details.then_some(one.subscription.id),
+            analysis.wants_details.then_some(assessment.subscription.id),
         )
     });
     let row = |group: &Vec<(&Assessment, _)>| {
-        let images = || group.iter().map(|(one, _)| *one);
+        let images = || group.iter().map(|(assessment, _)| *assessment);
         let all_facts: Vec<Vec<String>> = images().map(facts).collect();
         let cells = all_facts[0].iter().enumerate().map(|(column, first)| {
             let is_shared = all_facts.iter().all(|facts| facts[column] == *first);

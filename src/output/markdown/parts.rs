@@ -1,5 +1,6 @@
 //! The pieces that the Markdown pages share.
 
+use super::page::Section;
 use crate::model::{Analysis, Finding, Health, Level, Unresolved, Verdict};
 use crate::output::blocks::{Cell, Row, Table};
 use crate::output::cause::{Batch, Cause};
@@ -7,8 +8,6 @@ use crate::output::escape::{markdown_code, markdown_message};
 use crate::output::unknowns::Unknown;
 use crate::output::{cause, gap, unknowns, verdict};
 use crate::text::wording::{code, count, shorten};
-
-use super::page::Section;
 
 pub fn name(text: impl ToString) -> String {
     markdown_code(&shorten(&text.to_string(), 200))

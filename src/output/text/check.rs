@@ -4,7 +4,6 @@ use super::style::{BOLD, DIM, GREEN, YELLOW, labelled};
 use super::{image, parts, snippet};
 use crate::model::Analysis;
 use crate::output::cause::Cause;
-
 use crate::output::{cause, merging, notes, phrases};
 use crate::text::wording::{code, count, series};
 
@@ -88,12 +87,12 @@ fn each_image(analysis: &Analysis) -> Vec<String> {
     let shown = analysis
         .assessments
         .iter()
-        .filter(|one| phrases::is_shown(one));
+        .filter(|assessment| phrases::is_shown(assessment));
     let (unpredicted, predicted): (Vec<_>, Vec<_>) =
-        shown.partition(|one| one.forecast.pick.is_skipped());
-    let in_full = predicted
-        .into_iter()
-        .map(|one| image::title(one) + &image::picks(one) + &image::chart(one));
+        shown.partition(|assessment| assessment.forecast.pick.is_skipped());
+    let in_full = predicted.into_iter().map(|assessment| {
+        image::title(assessment) + &image::picks(assessment) + &image::chart(assessment)
+    });
     in_full
         .chain([unpredicted.into_iter().map(image::title).collect()])
         .collect()
@@ -112,7 +111,10 @@ fn comparison(analysis: &Analysis) -> String {
         lines += &labelled(BOLD, "no longer tracked", &merging::removed(analysis));
     }
     if !analysis.wants_details {
-        let untouched = analysis.assessments.iter().filter(|one| !one.is_changed);
+        let untouched = analysis
+            .assessments
+            .iter()
+            .filter(|assessment| !assessment.is_changed);
         lines
             .extend(phrases::sound(untouched).map(|sound| labelled(GREEN, "no new fault", &sound)));
     }

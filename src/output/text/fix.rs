@@ -5,8 +5,7 @@ use diffy::DiffOptions;
 
 use super::style::{self, BOLD, GREEN, YELLOW, labelled, paint};
 use crate::fix::{FindingKey, Refusal, Repair};
-use crate::model::Topic;
-use crate::model::{Finding, Pick};
+use crate::model::{Finding, Pick, Topic};
 use crate::output::cause::Cause;
 use crate::output::escape::{plain, same_width};
 use crate::output::{cause, gap, phrases};
@@ -105,7 +104,7 @@ fn why_not(finding: &Finding, repair: &Repair) -> Option<String> {
         .analysis
         .assessments
         .iter()
-        .find(|one| Some(one.subscription.id) == finding.subscription)?;
+        .find(|image| Some(image.subscription.id) == finding.subscription)?;
     let is_untried = finding.topic == Topic::Filter && !assessment.forecast.pick.is_settled();
     is_untried.then(|| "a filter cannot be tried without the registry's tags.".to_owned())
 }

@@ -1,13 +1,13 @@
 //! The pieces that the commands' texts share.
 
+use anstyle::Style;
+
 use super::snippet;
 use super::style::{DIM, GREEN, RED, WIDTH, YELLOW, labelled, paint, wrapped};
 use crate::model::{Analysis, Health, Purpose, Verdict};
 use crate::output::cause::{Batch, Cause};
 use crate::output::unknowns::Unknown;
 use crate::output::{gap, notes, unknowns, verdict};
-
-use anstyle::Style;
 
 /// Each cause as `show` has it, and after a batch the places of those that it leaves out.
 pub fn batches(batches: &[Batch<'_>], show: impl Fn(&Cause<'_>) -> String) -> Vec<String> {

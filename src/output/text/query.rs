@@ -12,10 +12,10 @@ pub fn blocks(analysis: &Analysis, explains: bool) -> Vec<String> {
             .collect::<String>()
     };
     let mut blocks = Vec::new();
-    for (one, findings) in analysis.with_findings() {
-        let rows = answer::rows(one, analysis.asked_tag.as_deref());
-        blocks.push(image::title(one) + &image::rows(&rows) + &image::chart(one));
-        blocks.extend(explains.then(|| image::explanation(one)));
+    for (assessment, findings) in analysis.with_findings() {
+        let rows = answer::rows(assessment, analysis.asked_tag.as_deref());
+        blocks.push(image::title(assessment) + &image::rows(&rows) + &image::chart(assessment));
+        blocks.extend(explains.then(|| image::explanation(assessment)));
         blocks.push(briefs(findings));
     }
     blocks.push(table::render(&status::pinned_table(analysis)));

@@ -81,10 +81,20 @@ impl Engine {
                     is_strict,
                 )
             });
-        let template = template.as_ref().map_err(SetFailure::clone)?;
         let mut output = BoundedText(String::new());
-        template.execute_fmt(&mut output, data).map_err(failure)?;
-        Ok(output.0)
+
+        let outcome = template
+            .as_ref()
+            .map_err(SetFailure::clone)?
+            .execute_fmt(&mut output, data)
+            .map_err(failure);
+        // One that runs into a limit would take as long again for every other element.
+        if let Err(cause) = &outcome
+            && (output.0.len() > sprig::LARGEST_VALUE || format!("{cause:?}").contains("iteration"))
+        {
+            *template = Err(cause.clone());
+        }
+        outcome.map(|()| output.0)
     }
 }
 

@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use super::element::Element;
 use super::engine::Engine;
 use super::sprig::normalize;
-
 use crate::go::glob::Glob;
 use crate::model::{Absence, SetFailure};
 use crate::render::context::Context;

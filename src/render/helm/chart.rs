@@ -115,3 +115,12 @@ fn linked_folder(folder: &str, dependency: &Node) -> Option<String> {
         dependency.text_at("repository")?.strip_prefix("file://")?,
     )
 }
+
+/// Of a dependency, as `fetch` would name it.
+pub fn address_of(dependency: &Node) -> String {
+    let repository = dependency.text_at("repository").unwrap_or("");
+    paths::child(
+        repository.trim_end_matches('/'),
+        dependency.text_at("name").unwrap_or(""),
+    )
+}

@@ -2,7 +2,7 @@
 
 pub mod argo;
 mod capabilities;
-mod chart;
+pub mod chart;
 mod release;
 mod remote;
 mod stage;

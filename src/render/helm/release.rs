@@ -3,7 +3,7 @@
 
 use super::super::job::Job;
 use super::capabilities;
-use super::chart::{CHART_FILE, Chart};
+use super::chart::{CHART_FILE, Chart, address_of};
 use super::stage::{Extent, Staging, absent_helpers, chart_files};
 use super::values::{ValuesFile, parameter_argument, values_files};
 use crate::model::{Application, RenderFailure, Source};
@@ -74,16 +74,11 @@ impl Release {
             files: chart_files(tree, &chart),
             fetches_dependencies: context.allows_remote
                 || !chart.absent.is_empty()
-                    && chart.absent.iter().all(|dependency| {
-                        dependency.text_at("repository").is_some_and(|url| {
-                            url.contains("://")
-                                && context.may_fetch(&format!(
-                                    "{}/{}",
-                                    url.trim_end_matches('/'),
-                                    dependency.text_at("name").unwrap_or("")
-                                ))
-                        })
-                    }),
+                    && chart
+                        .absent
+                        .iter()
+                        .map(address_of)
+                        .all(|address| address.contains("://") && context.may_fetch(&address)),
             tree: tree.clone(),
             chart,
         }

@@ -2,52 +2,52 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use itertools::Itertools;
+
 use super::read::Resource;
 use crate::model::Application;
-use crate::text::paths;
+use crate::text::shortlist::Shortlist;
+use crate::text::{Partial, paths};
 
 /// The numbers are positions in `resources`, which keep the result in file order.
-#[derive(Default)]
 pub struct Index<'a> {
     resources: &'a [Resource],
-    by_exact_name: HashMap<&'a str, Vec<usize>>,
-    with_wildcards: Vec<usize>,
+    references: Shortlist,
+    /// The resource of each reference.
+    owners: Vec<usize>,
     namesakes: HashMap<&'a str, Vec<&'a Resource>>,
 }
 
 impl<'a> Index<'a> {
     pub fn new(resources: &'a [Resource]) -> Self {
-        let mut index = Self {
+        let references = resources.iter().enumerate().flat_map(|(number, resource)| {
+            resource
+                .references
+                .iter()
+                .map(move |reference| (number, reference.needs()))
+        });
+        let (owners, needs) = references.unzip();
+        Self {
             resources,
-            ..Self::default()
-        };
-        for (number, resource) in resources.iter().enumerate() {
-            index
-                .namesakes
-                .entry(&resource.about.name)
-                .or_default()
-                .push(resource);
-            for reference in &resource.references {
-                match reference.exact_name() {
-                    Some(name) => index.by_exact_name.entry(name).or_default().push(number),
-                    None => index.with_wildcards.push(number),
-                }
-            }
+            owners,
+            references: Shortlist::new(needs),
+            namesakes: resources
+                .iter()
+                .into_group_map_by(|resource| resource.about.name.as_str()),
         }
-        index
     }
 
     pub fn candidates_for(&self, application: &Application) -> Vec<&'a Resource> {
-        let numbers: BTreeSet<usize> = match application.name.known() {
-            Some(name) => self
-                .by_exact_name
-                .get(name)
+        let is_known =
+            application.name.is_known() && application.labels.values().all(Partial::is_known);
+        let numbers: BTreeSet<usize> = match is_known {
+            true => self
+                .references
+                .candidates(application.traits())
                 .into_iter()
-                .flatten()
-                .chain(&self.with_wildcards)
-                .copied()
+                .map(|reference| self.owners[reference])
                 .collect(),
-            None => (0..self.resources.len()).collect(),
+            false => (0..self.resources.len()).collect(),
         };
         let resources = numbers.into_iter().map(|number| &self.resources[number]);
         resources

@@ -3,10 +3,12 @@
 mod crd;
 mod index;
 mod inherit;
+mod lookalikes;
 mod read;
 mod reference;
 mod schema;
 
 pub(super) use index::Index;
+pub use lookalikes::Lookalikes;
 pub use read::Resource;
 pub(super) use reference::Reference;

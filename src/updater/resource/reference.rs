@@ -3,6 +3,7 @@
 use crate::go::glob::Glob;
 use crate::model::{Application, ApplicationId, labels};
 use crate::text::Located;
+use crate::text::shortlist::{self, Need};
 use crate::text::yaml::Node;
 
 #[derive(Debug)]
@@ -40,6 +41,28 @@ impl Reference {
     pub fn exact_name(&self) -> Option<&str> {
         let pattern = self.pattern.value.as_str();
         (!pattern.contains(['*', '?', '[', ']', '\\'])).then_some(pattern)
+    }
+
+    /// What an Application must have for it to match.
+    pub fn needs(&self) -> Vec<Need> {
+        let wanted = labels::read(self.node.fields_at("labelSelectors.matchLabels"));
+        let in_sets = self
+            .node
+            .items_at("labelSelectors.matchExpressions")
+            .iter()
+            .filter(|test| test.text_at("operator") == Some("In"))
+            .map(|test| {
+                test.texts_at("values")
+                    .map(|value| shortlist::label(test.text_at("key").unwrap_or(""), value))
+                    .collect()
+            });
+        let labels = wanted
+            .iter()
+            .map(|(key, value)| vec![shortlist::label(key, value.as_str())]);
+        labels
+            .chain(in_sets)
+            .chain([vec![shortlist::literal_in(self.pattern.value.as_str())]])
+            .collect()
     }
 
     pub fn matches(&self, application: &Application) -> bool {

@@ -1,0 +1,3 @@
+image:
+  repository: ghcr.io/acme/settlement-anomaly
+  tag: main-32e4b43

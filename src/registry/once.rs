@@ -12,14 +12,16 @@ impl<T: Clone> OncePerKey<T> {
         Self(RefCell::default())
     }
 
-    pub async fn get(&self, key: &str, work: impl Future<Output = T>) -> T {
+    pub fn get(&self, key: &str, work: impl Future<Output = T>) -> impl Future<Output = T> {
+        // Boxed, because these nest and each level would hold several copies of the one inside it.
+        let work = Box::pin(work);
         let cell = self
             .0
             .borrow_mut()
             .entry(key.to_owned())
             .or_default()
             .clone();
-        cell.get_or_init(|| work).await.clone()
+        async move { cell.get_or_init(|| work).await.clone() }
     }
 }
 

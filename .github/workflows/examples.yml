@@ -31,7 +31,7 @@ jobs:
           allow-tags: regexp:^main-
       - name: The incident is caught, and a filter would end it
         run: |
-          test "$ERRORS" = 5
+          test "$ERRORS" = 3
           grep -q develop-71ce7d9 "$JSON"
           test "$TAG" = main-32e4b43
         env:

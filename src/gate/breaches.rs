@@ -78,7 +78,12 @@ pub fn breaches(
 }
 
 fn note_admitted(breaches: &mut Breaches, facts: &[Fact], before: &Before<'_>) {
+    // A filter that was open is an old fault, whichever branches `ignore-tags` kept out. If one
+    // of those is forbidden and now gets in, that is a breach of its own.
+    let was_open = before.was_open();
+    let under_open_filter = admissions(facts).filter(|_| was_open);
     let earlier: BTreeSet<String> = admissions(before.facts)
+        .chain(under_open_filter)
         .flat_map(|fact| fact.lineage.names())
         .cloned()
         .collect();
@@ -114,7 +119,7 @@ fn is_open(fact: &Fact) -> bool {
 }
 
 fn is_forbidden(fact: &Fact, limit: &Limit, before: Option<&Before<'_>>) -> bool {
-    let was_open = || before.is_some_and(|before| before.facts.iter().any(is_open));
+    let was_open = || before.is_some_and(Before::was_open);
     match (fact.cause, limit) {
         (
             Cause::Settings {
@@ -149,6 +154,10 @@ struct Before<'a> {
 }
 
 impl Before<'_> {
+    fn was_open(&self) -> bool {
+        self.facts.iter().any(is_open)
+    }
+
     /// Those that it admitted or ran. `main` and `master` count as one.
     fn branches(&self) -> Option<Policy> {
         let telling = self.facts.iter().filter(|fact| {

@@ -308,8 +308,7 @@ fn complaint(change: &Change, hub: &Hub) -> Option<String> {
         .map(|run| format!("without a token: {change:#?}\n{}", run.shown()))
 }
 
-#[test]
-fn a_change_fails_just_where_a_forbidden_build_can_newly_arrive() {
+fn hub() -> Hub {
     let tags = |package: usize| {
         history(package)
             .into_iter()
@@ -321,6 +320,39 @@ fn a_change_fails_just_where_a_forbidden_build_can_newly_arrive() {
     hub.state()
         .private
         .extend((0..PACKAGES).map(|package| format!("acme/p{package}")));
+    hub
+}
+
+#[test]
+fn under_an_open_filter_only_a_forbidden_branch_must_stay_ignored() {
+    let hub = hub();
+    for (policy, is_dangerous) in [
+        (None, false),
+        (Some(vec!["main", "develop"]), false),
+        (Some(vec!["main"]), true),
+    ] {
+        let side = |ignored| Side {
+            selection: Selection::NewestBuild(Filter::Absent),
+            ignored,
+            current: 0,
+            containers: Vec::new(),
+            is_renamed: false,
+            policy: policy.clone(),
+        };
+        // Three builds from `develop`, and then one from `main`.
+        let change = Change {
+            package: 13,
+            before: side(vec!["develop"]),
+            after: side(Vec::new()),
+        };
+        assert_eq!(change.is_dangerous(false), is_dangerous);
+        assert_eq!(complaint(&change, &hub), None);
+    }
+}
+
+#[test]
+fn a_change_fails_just_where_a_forbidden_build_can_newly_arrive() {
+    let hub = hub();
     let cases = std::env::var("EXPOSURE_CASES").map_or(60, |cases| cases.parse().unwrap());
     let mut runner = TestRunner::deterministic();
     let changes: Vec<Change> = (0..cases)
@@ -343,6 +375,6 @@ fn a_change_fails_just_where_a_forbidden_build_can_newly_arrive() {
         complaints.is_empty(),
         "{} wrong verdicts, such as {}",
         complaints.len(),
-        complaints[..complaints.len().min(3)].join("\n")
+        complaints[..complaints.len().min(10)].join("\n")
     );
 }

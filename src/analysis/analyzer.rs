@@ -98,7 +98,7 @@ impl Analyzer<'_> {
         discovery
             .notes
             .extend(push::notes(&assessed.tracked, pushed));
-        let mut analysis = self.assemble(discovery, assessed, findings);
+        let mut analysis = self.assemble(discovery, assessed, &breaches, findings);
         analysis.gaps.extend(emptiness);
         verdict::conclude(analysis, self.gate)
     }
@@ -306,7 +306,7 @@ impl Analyzer<'_> {
             ),
             removed,
         };
-        let mut analysis = self.assemble(now, assessed, findings);
+        let mut analysis = self.assemble(now, assessed, &breaches, findings);
         analysis.gaps.extend(lost_renders);
         Opinion {
             analysis: Analysis {
@@ -419,12 +419,13 @@ impl Analyzer<'_> {
         &self,
         discovery: Discovery,
         assessed: Assessed,
+        breaches: &Breaches,
         findings: Vec<Finding>,
     ) -> Analysis {
         let (silenced, findings) = findings
             .into_iter()
             .partition(|finding| finding.silenced.is_some());
-        let (gaps, note) = evidence::of_lookups(&assessed);
+        let (gaps, note) = evidence::of_lookups(&assessed, breaches);
         Analysis {
             purpose: self.options.purpose,
             wants_details: self.wants_details,

@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use itertools::Itertools;
+use itertools::{Either, Itertools};
 
 use super::assess::Assessed;
 use super::deliveries::Reach;
@@ -11,10 +11,11 @@ use super::deployed::OurImages;
 use super::pairing::Pairing;
 use crate::discovery::Discovery;
 use crate::model::{
-    Absence, Application, AssessedBuild, Gap, ProblemKind, RenderFailure, SettingProblem, Silence,
+    Absence, Application, AssessedBuild, Breaches, Gap, ProblemKind, RenderFailure, SettingProblem,
     SourceRepository,
 };
 use crate::render::Deployment;
+use crate::text::gather;
 
 /// The Applications of which the verdict needs a render, each after the base's.
 fn to_render<'a>(
@@ -60,7 +61,7 @@ pub fn of_renders(
     reach: &Reach,
     ours: &OurImages,
 ) -> (Vec<SettingProblem>, Vec<Gap>) {
-    let (mut problems, mut lost) = (Vec::new(), Vec::<(RenderFailure, Vec<String>)>::new());
+    let (mut problems, mut lost) = (Vec::new(), Vec::new());
     for (old, new) in to_render([then, now], pairing, reach, ours) {
         let (before, after) = (
             old.map(|old| then.deployment(old)).unwrap_or_default(),
@@ -79,22 +80,17 @@ pub fn of_renders(
             .or_else(|| after.failures().find(is_turned));
         match (refused, accident) {
             (Some(problem), _) => problems.push(problem),
-            (None, Some(failure)) => match lost.iter_mut().find(|(known, _)| known == failure) {
-                Some((_, names)) => names.push(new.name.to_string()),
-                None => lost.push((failure.clone(), vec![new.name.to_string()])),
-            },
+            (None, Some(failure)) => lost.push((failure.clone(), new.name.to_string())),
             (None, None) => {}
         }
     }
-    (
-        problems,
-        lost.into_iter()
-            .map(|(failure, applications)| Gap::Unrendered {
-                applications,
-                failure,
-            })
-            .collect(),
-    )
+    let unrendered = gather(lost, |(failure, _)| failure.clone())
+        .into_iter()
+        .map(|group| Gap::Unrendered {
+            failure: group[0].0.clone(),
+            applications: group.into_iter().map(|(_, name)| name).collect(),
+        });
+    (problems, unrendered.collect())
 }
 
 fn broken_source(
@@ -154,7 +150,7 @@ pub fn turned_revisions(then: &Discovery, now: &Discovery) -> BTreeSet<String> {
 
 /// The builds whose origin the registry or GitHub failed to tell: first those that a verdict needs, and
 /// then one of the rest, as a note.
-pub fn of_lookups(assessed: &Assessed) -> (Vec<Gap>, Option<Gap>) {
+pub fn of_lookups(assessed: &Assessed, breaches: &Breaches) -> (Vec<Gap>, Option<Gap>) {
     let unchecked = |build: &AssessedBuild| {
         let cause = build.lookup.gap.clone().map(|cause| Gap::UncheckedBuild {
             name: build.deployed.name(),
@@ -162,38 +158,17 @@ pub fn of_lookups(assessed: &Assessed) -> (Vec<Gap>, Option<Gap>) {
         });
         cause.or_else(|| uncompared(build.deployed.name(), build.lookup.source.as_ref()))
     };
-    let is_needed = |build: &&AssessedBuild| {
-        let is_held_to_branches = build.deployed.policy.is_some()
-            || build.before.as_ref().is_some_and(|before| {
-                before.lookup.lineage.branches.is_some()
-                    || before.lookup.gap.is_some()
-                        && before.deployed.current.digest.is_some()
-                        && build.lookup.lineage.branches.is_some()
-            });
-        let tells = |build: &AssessedBuild| {
-            build.lookup.lineage.branches.is_some() && build.deployed.current.digest.is_none()
-        };
-        // With no policy, the branch of the build that it replaces is what it is held to.
-        let name_tells = tells(build)
-            && (build.deployed.policy.is_some()
-                || build
-                    .before
-                    .as_deref()
-                    .is_none_or(|before| before.lookup.gap.is_none() || tells(before)));
-        let is_allowed = build.deployed.policy.as_ref().is_some_and(|policy| {
-            build
-                .lookup
-                .lineage
-                .aliases
-                .iter()
-                .any(|alias| policy.allows(alias))
-        });
-        build.is_set_by_change
-            && is_held_to_branches
-            && !name_tells
-            && !(is_allowed && build.deployed.current.digest.is_none())
-    };
-    let (needed, rest): (Vec<_>, Vec<_>) = assessed.builds.iter().partition(is_needed);
+    let (needed, rest): (Vec<_>, Vec<_>) =
+        assessed
+            .builds
+            .iter()
+            .enumerate()
+            .partition_map(
+                |(position, build)| match breaches.undecided.contains(&position) {
+                    true => Either::Left(build),
+                    false => Either::Right(build),
+                },
+            );
     let new_picks = assessed.tracked.iter().filter(|assessment| {
         let moves = assessment
             .before
@@ -219,7 +194,7 @@ pub fn of_lookups(assessed: &Assessed) -> (Vec<Gap>, Option<Gap>) {
 }
 
 fn uncompared(name: String, source: Option<&SourceRepository>) -> Option<Gap> {
-    let source = source.filter(|source| source.silence == Some(Silence::Failed))?;
+    let source = source.filter(|source| source.has_failed())?;
     Some(Gap::UncheckedOrigin {
         name,
         repository: source.name.clone(),

@@ -74,10 +74,7 @@ pub fn run(arguments: &Arguments, shared: &Shared) -> Result<u8> {
         );
         return Ok(3);
     }
-    terminal::deliver(
-        &escape::json(serde_json::to_string_pretty(&snapshot)? + "\n"),
-        Some(file),
-    )?;
+    terminal::stream(Some(file), &|out| escape::json(&snapshot, out))?;
 
     for (name, recorded) in snapshot
         .packages

@@ -1,6 +1,6 @@
 //! Standard output and error, output files, and the progress bar.
 
-use std::io::{ErrorKind, Write};
+use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 use std::time::Duration;
 
@@ -18,11 +18,11 @@ use crate::output::{escape, html, json, keep, markdown, sarif, text, workflow};
 use crate::repo;
 
 /// A reader that has gone away, as `head` does, is no error.
-fn write_to(mut stream: impl Write, text: &str) -> Result<()> {
-    match stream
-        .write_all(text.as_bytes())
-        .and_then(|()| stream.flush())
-    {
+fn write_to(
+    mut stream: impl Write,
+    write: &dyn Fn(&mut dyn Write) -> io::Result<()>,
+) -> Result<()> {
+    match write(&mut stream).and_then(|()| stream.flush()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
             Err(error).context("could not write the output")
         }
@@ -31,12 +31,12 @@ fn write_to(mut stream: impl Write, text: &str) -> Result<()> {
 }
 
 pub fn print(text: &str) -> Result<()> {
-    write_to(std::io::stdout().lock(), text)
+    write_to(io::stdout().lock(), &|out| out.write_all(text.as_bytes()))
 }
 
 pub fn print_to_stderr(text: &str) {
     // There is nowhere left to report this failing.
-    let _ = write_to(std::io::stderr().lock(), text);
+    let _ = write_to(io::stderr().lock(), &|out| out.write_all(text.as_bytes()));
 }
 
 pub fn say(label: &str, message: &str) {
@@ -46,14 +46,19 @@ pub fn say(label: &str, message: &str) {
 /// To `file`, or else to standard output. Only a terminal gets colour.
 pub fn deliver(text: &str, file: Option<&Path>) -> Result<()> {
     let wants_colour = file.is_none()
-        && anstream::AutoStream::choice(&std::io::stdout()) != anstream::ColorChoice::Never;
+        && anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never;
     let stripped = (!wants_colour && text.contains('\x1b'))
         .then(|| anstream::adapter::strip_str(text).to_string());
     let text = stripped.as_deref().unwrap_or(text);
+    stream(file, &|out| out.write_all(text.as_bytes()))
+}
+
+/// The same, for what has no colour and may be large.
+pub fn stream(file: Option<&Path>, write: &dyn Fn(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     match file.filter(|file| *file != Path::new("-")) {
-        Some(file) => repo::write_atomically(file, text.as_bytes())
+        Some(file) => repo::replace_file(file, write)
             .with_context(|| format!("could not write `{}`", file.display())),
-        None => print(text),
+        None => write_to(io::stdout().lock(), write),
     }
 }
 
@@ -64,18 +69,19 @@ pub fn show(analysis: &Analysis, annotations: &[Annotation], shared: &Shared) ->
         .iter()
         .map(|(format, file)| (*format, Some(file.as_path())));
     for (format, file) in saved.chain([(shared.format, shared.output.as_deref())]) {
-        let rendered = match format {
-            Format::Text => text::render(analysis),
-            Format::Json if analysis.purpose == Purpose::Keep => keep::json(analysis)?,
-            Format::Json => json::render(analysis)?,
-            Format::Markdown => markdown::render(analysis, usize::MAX),
-            Format::Html => html::render(analysis)?,
-            Format::Sarif => sarif::render(analysis)?,
-            Format::Github => workflow::render(analysis, annotations),
-            Format::Digests => keep::digests(analysis) + "\n",
-            Format::Regex => keep::regex(analysis) + "\n",
-        };
-        deliver(&rendered, file)?;
+        match format {
+            Format::Text => deliver(&text::render(analysis), file),
+            Format::Json if analysis.purpose == Purpose::Keep => {
+                stream(file, &|out| keep::json(analysis, out))
+            }
+            Format::Json => stream(file, &|out| json::render(analysis, out)),
+            Format::Sarif => stream(file, &|out| sarif::render(analysis, out)),
+            Format::Markdown => deliver(&markdown::render(analysis, usize::MAX), file),
+            Format::Html => deliver(&html::render(analysis)?, file),
+            Format::Github => deliver(&workflow::render(analysis, annotations), file),
+            Format::Digests => deliver(&(keep::digests(analysis) + "\n"), file),
+            Format::Regex => deliver(&(keep::regex(analysis) + "\n"), file),
+        }?;
     }
     if let Some(Err(error)) = event::is_in_actions().then(|| job::publish(analysis)) {
         say("warning", &format!("{error:#}"));
@@ -98,12 +104,12 @@ pub fn start_logging() {
 struct LogLine;
 
 impl Write for LogLine {
-    fn write(&mut self, event: &[u8]) -> std::io::Result<usize> {
+    fn write(&mut self, event: &[u8]) -> io::Result<usize> {
         print_to_stderr(&(escape::plain(String::from_utf8_lossy(event).trim()) + "\n"));
         Ok(event.len())
     }
 
-    fn flush(&mut self) -> std::io::Result<()> {
+    fn flush(&mut self) -> io::Result<()> {
         Ok(())
     }
 }

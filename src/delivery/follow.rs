@@ -10,7 +10,7 @@ use super::bystanders::{self, Reached};
 use super::probe::{MOST_AT_ONCE, Probe};
 use super::readers::Readers;
 use super::trial::{Trial, with_sources};
-use super::{compare, corrections, live, no_effect};
+use super::{corrections, live, no_effect};
 use crate::discovery::Discovery;
 use crate::model::{
     Absence, ApplicationId, Basis, Bystander, Certainty, Current, Delivery, FileFormat, Flaw,
@@ -263,14 +263,8 @@ fn together(
         return Vec::new();
     };
     let reached = group.iter().filter_map(|(subscription, probe)| {
-        let workloads = compare::changes(trial.application, probe, &trial.before, &after);
-        let outcome = compare::outcome(
-            subscription,
-            trial.subscriptions,
-            probe,
-            &workloads,
-            [&trial.before, &after],
-        )?;
+        let (workloads, outcome) = trial.effect(subscription, probe, &after);
+        let outcome = outcome?;
         (matches!(outcome, Outcome::Reaches) && trial.may_be_live(subscription)).then(|| {
             (
                 subscription.id,

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::probe::Probe;
 use super::{compare, live, no_effect};
 use crate::discovery::Discovery;
+use crate::model::Workload;
 use crate::model::{
     Application, Breakage, Certainty, Delivery, Destination, FileFormat, Image, NoEffectCause,
     Outcome, RenderFailure, Source, SourceType, Subscription, UnknownCause, WriteFailure,
@@ -223,20 +224,31 @@ impl Trial<'_> {
         {
             return self.failed_render(subscription, failure).into();
         }
-        let workloads = compare::changes(self.application, probe, &self.before, &after);
-        let outcome = compare::outcome(
-            subscription,
-            self.subscriptions,
-            probe,
-            &workloads,
-            [&self.before, &after],
-        );
+        let (workloads, outcome) = self.effect(subscription, probe, &after);
         Delivery {
             outcome: outcome.unwrap_or_else(|| self.without_change(subscription)),
             workloads,
             probe: probe.tag.clone(),
             ..Delivery::default()
         }
+    }
+
+    /// The workloads that the probe changes. There is no outcome where it changes nothing.
+    pub fn effect(
+        &self,
+        subscription: &Subscription,
+        probe: &Probe,
+        after: &Deployment,
+    ) -> (Vec<Workload>, Option<Outcome>) {
+        let workloads = compare::changes(self.application, probe, &self.before, after);
+        let outcome = compare::outcome(
+            subscription,
+            self.subscriptions,
+            probe,
+            &workloads,
+            [&self.before, after],
+        );
+        (workloads, outcome)
     }
 
     fn without_change(&self, subscription: &Subscription) -> Outcome {

@@ -2,8 +2,10 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::exposure::{Cause, Exposures, Fact, Path};
-use crate::model::{ApplicationId, Breach, BreachKind, Breaches, Limit, Policy, Witness, family};
+use super::exposure::{Cause, Exposures, Fact, Path, Unread};
+use crate::model::{
+    ApplicationId, Breach, BreachKind, Breaches, Limit, Policy, Standing, Witness, family,
+};
 
 /// The base's side of a change.
 pub struct Past<'a> {
@@ -37,6 +39,13 @@ pub fn breaches(
             };
             if let Some(before) = &before {
                 note_admitted(&mut breaches, facts, before);
+            }
+            if past.is_some() {
+                breaches.undecided.extend(
+                    facts
+                        .iter()
+                        .filter_map(|fact| undecided(fact, facts, &limit, before.as_ref())),
+                );
             }
             for fact in facts
                 .iter()
@@ -147,6 +156,33 @@ fn is_forbidden(fact: &Fact, limit: &Limit, before: Option<&Before<'_>>) -> bool
     }
 }
 
+/// The position of a build that the change adds, if its verdict turns on a lookup that failed.
+fn undecided(
+    fact: &Fact,
+    now: &[Fact],
+    limit: &Limit,
+    before: Option<&Before<'_>>,
+) -> Option<usize> {
+    let Cause::Build { position, .. } = fact.cause else {
+        return None;
+    };
+    let is_open_question = match limit {
+        Limit::Stated(policy) => match fact.unread {
+            Some(Unread::Digest) => true,
+            Some(Unread::Tag) => fact.lineage.standing(policy) != Standing::Allowed,
+            None => false,
+        },
+        Limit::AsBefore(_) if before.is_some_and(Before::was_open) => false,
+        Limit::AsBefore(Some(_)) => fact.unread.is_some(),
+        // The branches that would stand in for a policy are what was not read.
+        Limit::AsBefore(None) => {
+            before.is_some_and(|before| before.facts.iter().any(|old| old.unread.is_some()))
+        }
+    };
+    (is_open_question && !before.is_some_and(|before| before.ran_as_widely(fact, now)))
+        .then_some(position)
+}
+
 /// One image of one Application, as the base had it.
 struct Before<'a> {
     facts: &'a [Fact],
@@ -182,18 +218,23 @@ impl Before<'_> {
         Policy::new(&branches)
     }
 
-    /// Whether it was forbidden there too, and went as far. `now` holds the change's facts about the image.
+    /// Whether it ran the build, and in no fewer containers. `now` holds the change's facts about the image.
+    fn ran_as_widely(&self, build: &Fact, now: &[Fact]) -> bool {
+        let [then, now] = [self.facts, now].map(|facts| containers_running(build, facts));
+        let has_spread = then
+            .flatten()
+            .zip(now.flatten())
+            .is_some_and(|(then, now)| now > then);
+        then.is_some() && !has_spread
+    }
+
+    /// Whether it was forbidden there too, and went as far.
     fn had(&self, fact: &Fact, now: &[Fact]) -> bool {
         let Some(policy) = self.policy else {
             return false;
         };
         let Cause::Settings { path, .. } = fact.cause else {
-            let [then, now] = [self.facts, now].map(|facts| containers_running(fact, facts));
-            let has_spread = then
-                .flatten()
-                .zip(now.flatten())
-                .is_some_and(|(then, now)| now > then);
-            return then.is_some() && !has_spread && fact.lineage.is_forbidden_by(policy);
+            return self.ran_as_widely(fact, now) && fact.lineage.is_forbidden_by(policy);
         };
         self.facts.iter().any(|old| {
             let is_same = match (old.kind, fact.kind) {

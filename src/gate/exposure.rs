@@ -27,6 +27,16 @@ pub(super) struct Fact {
     pub digest: Option<String>,
     pub lineage: Lineage,
     pub cause: Cause,
+    pub unread: Option<Unread>,
+}
+
+/// Why only a lookup could tell where a build is from, where that lookup failed.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Unread {
+    /// A container runs the digest, whatever the tag says.
+    Digest,
+    /// Its tag names no branch.
+    Tag,
 }
 
 /// What to change to be rid of a fact.
@@ -97,6 +107,7 @@ impl Exposures {
                     digest: None,
                     lineage,
                     cause,
+                    unread: None,
                 });
                 exposures
                     .facts_of(application, subscription.image().identity())
@@ -171,11 +182,16 @@ fn runs(
             && lookup.lineage.aliases.contains(&family.name)
     };
     let is_surely_of_branch = !deployed.current.tag.as_deref().is_some_and(is_only_a_word);
+    let unread = match deployed.current.digest {
+        Some(_) => Some(Unread::Digest),
+        None => lookup.lineage.branches.is_none().then_some(Unread::Tag),
+    };
     (is_surely_of_branch || deployed.upkeep != Upkeep::Manual).then(|| Fact {
         kind: BreachKind::Runs,
         tag: deployed.current.version(),
         digest: lookup.digest.clone(),
         lineage: lookup.lineage.clone(),
+        unread: unread.filter(|_| lookup.has_failed()),
         cause: Cause::Build {
             position,
             containers: deployed.containers,

@@ -1,6 +1,6 @@
 //! A way for a forbidden build to reach an Application. `gate/` finds them, and rules word them.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use super::application::Application;
@@ -63,6 +63,8 @@ pub struct Breaches {
     pub of_settings: HashMap<SubscriptionId, Vec<Breach>>,
     /// By the position of the deployed build.
     pub of_builds: HashMap<usize, Breach>,
+    /// The positions of the builds that a change sets, and that a failed lookup might have shown to be forbidden.
+    pub undecided: HashSet<usize>,
     /// For each subscription of an Application that the base has: the branches that it admits, and those
     /// that the base admitted.
     pub admitted: HashMap<SubscriptionId, [BTreeSet<String>; 2]>,

@@ -58,6 +58,17 @@ pub struct Lookup {
     pub commit: Option<Arc<CommitFacts>>,
 }
 
+impl Lookup {
+    /// The registry or GitHub was asked, and did not answer.
+    pub fn has_failed(&self) -> bool {
+        self.gap.is_some()
+            || self
+                .source
+                .as_ref()
+                .is_some_and(SourceRepository::has_failed)
+    }
+}
+
 /// The registry does not have the tag, or not what it points at.
 #[derive(Clone, Debug)]
 pub struct MissingTag {

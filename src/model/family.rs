@@ -7,7 +7,7 @@ use regex::Regex;
 
 use crate::text::wording::pattern;
 
-const MOVING: [&str; 26] = [
+const MOVING: [&str; 18] = [
     "latest",
     "stable",
     "edge",
@@ -25,9 +25,12 @@ const MOVING: [&str; 26] = [
     "cache",
     "build-cache",
     "mainline",
+    "debug",
+];
+/// Alone, each is a moving tag. After a version, it is a variant.
+const BASE_IMAGES: [&str; 8] = [
     "alpine",
     "slim",
-    "debug",
     "distroless",
     "bookworm",
     "bullseye",
@@ -251,13 +254,16 @@ impl Family {
         let (name, is_stamped) = stem(tag);
         let lower = name.to_lowercase();
         let is_among = |words: &[&str]| words.contains(&lower.as_str());
-        let is_moving = |word: &str| MOVING.contains(&word) || ARCHITECTURES.contains(&word);
+        let is_moving = |word: &str| {
+            MOVING.contains(&word) || BASE_IMAGES.contains(&word) || ARCHITECTURES.contains(&word)
+        };
         match is_stamped {
             true if is_among(&HASH_PREFIXES) => Self::new(name, Kind::Hash),
             true if is_among(&SERIES) => Self::new(name, Kind::Series),
             true => Self::new(name, Kind::Branch),
             false
                 if is_among(&MOVING)
+                    || is_among(&BASE_IMAGES)
                     || lower.starts_with("latest")
                     || tokens(&lower).all(|(_, word)| is_moving(word)) =>
             {
@@ -382,15 +388,7 @@ pub fn is_default_branch(name: &str) -> bool {
 
 /// Whether the word names what an image is built on or with, as against a stage on the way to a release.
 pub fn is_variant(word: &str) -> bool {
-    const VARIANTS: [&str; 16] = [
-        "alpine",
-        "slim",
-        "distroless",
-        "bookworm",
-        "bullseye",
-        "trixie",
-        "jammy",
-        "noble",
+    const OTHERS: [&str; 8] = [
         "debian",
         "ubuntu",
         "ubi",
@@ -400,7 +398,7 @@ pub fn is_variant(word: &str) -> bool {
         "cuda",
         "management",
     ];
-    VARIANTS.contains(&word)
+    BASE_IMAGES.contains(&word) || OTHERS.contains(&word)
 }
 
 #[cfg(test)]

@@ -53,6 +53,12 @@ pub enum Silence {
     Failed,
 }
 
+impl SourceRepository {
+    pub fn has_failed(&self) -> bool {
+        self.silence == Some(Silence::Failed)
+    }
+}
+
 impl Claims {
     /// buildx copies `GITHUB_REF`, which is the workflow's ref (util/ghutil/ghutil.go in v0.30.0). Only
     /// under these events is it the code's too. metadata-action's labels have the same source.

@@ -6,7 +6,7 @@ use crate::text::Located;
 use crate::text::wording::code;
 use crate::text::yaml::SyntaxFault;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum FileFailure {
     Missing,
     /// It is a link that leads out of the repository.
@@ -23,7 +23,7 @@ pub enum FileFailure {
 pub type Unreadable = Located<FileFailure>;
 
 /// Files that a manifest names, and that are not at hand.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Absence {
     Repository(String),
     Revision(String),
@@ -79,7 +79,7 @@ impl RenderFailure {
 }
 
 /// Why a chart or an overlay was not rendered.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum RenderFailure {
     NotInstalled(&'static str),
     CouldNotStart {

@@ -6,9 +6,9 @@ use itertools::Itertools;
 use jiff::SignedDuration;
 
 use super::blocks::{Cell, Row, Table};
-use super::cause::gather;
 use super::status::short_digest;
 use crate::model::{Activity, Analysis, Health, Policy, Recorded, Replay, ScopeSummary, TagPeriod};
+use crate::text::gather;
 use crate::text::wording::{code, count, duration, moment, series};
 
 /// What git shows of the strictest scope, or of a forbidden branch, is always listed. Of a scope's other

@@ -1,7 +1,6 @@
 //! What a query tells of one image: the pick, the funnel, the rivals and where each setting came from.
 
-use super::delivery;
-use super::phrases::{self, pick_with_reason};
+use super::phrases;
 use crate::model::{
     Assessment, Forecast, Key, Loss, Ranked, Selection, Step, Strategy, Subscription,
 };
@@ -222,49 +221,4 @@ pub fn effective_settings(subscription: &Subscription) -> Vec<EffectiveSetting<'
         add("current tag", tag, Some(&current.at));
     }
     all
-}
-
-/// The answer to a query, as labelled lines.
-pub fn rows(assessment: &Assessment, asked_tag: Option<&str>) -> Vec<(&'static str, String)> {
-    let Assessment {
-        subscription,
-        forecast,
-        ..
-    } = assessment;
-    let mut rows = vec![(assessment.delivery.verb(), pick_with_reason(&forecast.pick))];
-    if let Some(tag) = asked_tag {
-        let (verdict, reason) = fate(assessment, tag);
-        rows.insert(0, (verdict.unwrap_or("not known"), reason));
-    }
-    rows.extend(
-        forecast
-            .pick_origin
-            .as_ref()
-            .map(|origin| ("origin", phrases::origin(origin))),
-    );
-    if let Some(winner) = forecast.pick.winner() {
-        rows.extend(
-            winner
-                .digest
-                .as_ref()
-                .map(|digest| ("digest", code(digest))),
-        );
-        rows.extend(winner.built.map(|built| ("built", moment(built))));
-        rows.extend(winner.pushed.map(|pushed| ("pushed", moment(pushed))));
-    }
-    rows.push((
-        "current",
-        subscription
-            .current_tag()
-            .map_or_else(|| "not known".to_owned(), code),
-    ));
-    if forecast.evidence.is_some() {
-        rows.push(("without filter", pick_with_reason(&forecast.unfiltered)));
-    }
-    let runners_up: Vec<String> = runners_up(forecast).map(|rival| code(&rival.tag)).collect();
-    if !runners_up.is_empty() {
-        rows.push(("runners-up", runners_up.join(", ")));
-    }
-    rows.extend(delivery::rows(assessment));
-    rows
 }

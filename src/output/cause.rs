@@ -7,6 +7,7 @@ use std::hash::Hash;
 use itertools::Itertools;
 
 use crate::model::{Analysis, Finding, Level, Topic};
+use crate::text::gather;
 use crate::text::wording::{code, count, series};
 
 /// Past this many causes that one rule leads, the others only get their place named.
@@ -87,31 +88,21 @@ fn group_by<'a, Key: Hash + Eq>(
 
 /// So that one rule that is raised everywhere does not bury the one that is raised once.
 pub fn batches<'a>(causes: Vec<Cause<'a>>, wants_details: bool) -> Vec<Batch<'a>> {
-    let mut batches: Vec<Batch<'a>> = Vec::new();
-    let mut positions = HashMap::new();
-    for cause in causes {
-        let position = *positions
-            .entry((cause.lead.level, cause.lead.title))
-            .or_insert(batches.len());
-        if position == batches.len() {
-            batches.push(Batch {
-                in_full: Vec::new(),
-                others: Vec::new(),
-            });
-        }
-        let batch = &mut batches[position];
-        let room = if cause.needs_an_edit() {
-            MOST_IN_FULL
-        } else {
-            1
+    let batch = |mut in_full: Vec<Cause<'a>>| {
+        let room = match in_full[0].needs_an_edit() {
+            _ if wants_details => in_full.len(),
+            true => MOST_IN_FULL,
+            false => 1,
         };
-        if wants_details || batch.in_full.len() < room {
-            batch.in_full.push(cause);
-        } else {
-            batch.others.push(cause);
+        Batch {
+            others: in_full.split_off(room.min(in_full.len())),
+            in_full,
         }
-    }
-    batches
+    };
+    gather(causes, |cause| (cause.lead.level, cause.lead.title))
+        .into_iter()
+        .map(batch)
+        .collect()
 }
 
 impl<'a> Cause<'a> {
@@ -232,19 +223,4 @@ impl Batch<'_> {
         let places = series(self.others.iter().map(Cause::place), "and");
         (!places.is_empty()).then(|| format!("The same at {places}. `--details` shows each."))
     }
-}
-
-/// The items with equal keys together, in the order in which the keys first come.
-pub fn gather<T, Key: Hash + Eq>(
-    items: impl IntoIterator<Item = T>,
-    key: impl Fn(&T) -> Key,
-) -> Vec<Vec<T>> {
-    let groups = items
-        .into_iter()
-        .enumerate()
-        .into_group_map_by(|(_, item)| key(item));
-    let in_order = groups.into_values().sorted_by_key(|group| group[0].0);
-    in_order
-        .map(|group| group.into_iter().map(|(_, item)| item).collect())
-        .collect()
 }

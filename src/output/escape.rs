@@ -1,6 +1,11 @@
 //! Keeps untrusted text inert in terminals, Actions logs and Markdown.
 
+use std::io::{self, BufWriter, Write};
+
+use serde::Serialize;
+
 use crate::text::wording::for_people;
+
 /// Controls, line separators, and the invisible marks that reorder text.
 fn is_unsafe(c: char) -> bool {
     c.is_control()
@@ -46,23 +51,37 @@ pub fn without_commands(text: &str) -> String {
     text.split_inclusive('\n').map(defuse).collect()
 }
 
-/// The same JSON value, spelt so that it is safe to print to a log.
-pub fn json(document: String) -> String {
-    let needs_escape = |c: char| c > '~' && is_unsafe(c);
-    // Much faster than looking at each character, and true of most documents.
-    let is_plain = document.is_ascii() && !document.contains('\x7f');
-    if (is_plain || !document.contains(needs_escape)) && !document.contains("##[") {
-        return document;
-    }
-    let mut safe = String::with_capacity(document.len());
-    for c in document.chars() {
-        if needs_escape(c) {
-            safe.push_str(&format!("\\u{:04x}", u32::from(c)))
-        } else {
-            safe.push(c)
+/// Writes the value as JSON that is safe to print to a log. A large document is never held whole.
+pub fn json(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
+    let mut out = BufWriter::with_capacity(1 << 16, out);
+    serde_json::to_writer_pretty(InertJson(&mut out), value)?;
+    out.write_all(b"\n")?;
+    out.flush()
+}
+
+/// serde_json writes each run of a string between two escapes in one piece.
+struct InertJson<W>(W);
+
+impl<W: Write> Write for InertJson<W> {
+    fn write(&mut self, piece: &[u8]) -> io::Result<usize> {
+        if piece.iter().all(|byte| *byte <= b'~' && *byte != b'#') {
+            return self.0.write(piece);
         }
+        for c in String::from_utf8_lossy(piece)
+            .replace("##[", "#\\u0023[")
+            .chars()
+        {
+            match c > '~' && is_unsafe(c) {
+                true => write!(self.0, "\\u{:04x}", u32::from(c))?,
+                false => write!(self.0, "{c}")?,
+            }
+        }
+        Ok(piece.len())
     }
-    safe.replace("##[", "#\\u0023[")
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
 }
 
 fn with_entities(text: &str, special: &str) -> String {

@@ -1,11 +1,14 @@
 //! `keep`: a row a package for people, and lists for the actions that delete.
 
+use std::io::{self, Write};
+
 use itertools::Itertools;
 use serde::Serialize;
 
 use super::blocks::{Block, Cell, Row, Table};
 use super::{escape, gap};
 use crate::model::{Analysis, KeepReason, KeptVersion, PackageSummary, Retention, Tag};
+use crate::text::gather;
 use crate::text::wording::{code, count};
 
 const SCHEMA: u32 = 1;
@@ -83,7 +86,7 @@ pub fn doubts(analysis: &Analysis) -> Vec<String> {
             gap::words(package.retention.as_ref().err()?),
         ))
     });
-    super::cause::gather(named, |(_, cause)| cause.clone())
+    gather(named, |(_, cause)| cause.clone())
         .iter()
         .map(|group| super::unknowns::once(group))
         .collect()
@@ -169,7 +172,7 @@ struct Rest<'a> {
     tags: &'a [Tag],
 }
 
-pub fn json<'a>(analysis: &'a Analysis) -> serde_json::Result<String> {
+pub fn json<'a>(analysis: &'a Analysis, out: &mut dyn Write) -> io::Result<()> {
     let kept = |version: &'a KeptVersion| Kept {
         digest: &version.digest,
         tags: &version.tags,
@@ -191,7 +194,5 @@ pub fn json<'a>(analysis: &'a Analysis) -> serde_json::Result<String> {
         schema: SCHEMA,
         packages: retentions(analysis).map(package).collect(),
     };
-    Ok(escape::json(
-        serde_json::to_string_pretty(&document)? + "\n",
-    ))
+    escape::json(&document, out)
 }

@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 
-use super::cause::gather;
 use super::phrases;
 use crate::model::{Analysis, Change, Pick, Restarts};
+use crate::text::gather;
 use crate::text::wording::{code, count, series};
 
 const ABSENT: &str = "none";
@@ -118,14 +118,11 @@ fn restarts(group: &[&Change]) -> String {
 }
 
 /// How many images are no longer tracked, and with `--details` which.
-pub fn removed(analysis: &Analysis) -> String {
-    let names = analysis
-        .comparison
-        .as_ref()
-        .map_or(&[][..], |comparison| &comparison.removed);
-    match names {
+pub fn removed(analysis: &Analysis) -> Option<String> {
+    Some(match analysis.comparison.as_ref()?.removed.as_slice() {
+        [] => return None,
         [only] => code(only),
-        _ if analysis.wants_details => names.iter().map(code).join(", "),
-        _ => format!("{}. `--details` lists them.", count(names.len(), "image")),
-    }
+        names if analysis.wants_details => names.iter().map(code).join(", "),
+        names => format!("{}. `--details` lists them.", count(names.len(), "image")),
+    })
 }

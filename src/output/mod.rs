@@ -5,6 +5,7 @@ pub mod annotation;
 mod answer;
 mod blocks;
 mod cause;
+mod check;
 mod delivery;
 pub mod escape;
 pub mod explain;
@@ -19,6 +20,7 @@ mod merging;
 pub mod migrate;
 mod notes;
 pub mod phrases;
+mod query;
 mod report;
 pub mod sarif;
 mod status;
@@ -27,3 +29,17 @@ mod unknowns;
 pub mod verdict;
 mod whereabouts;
 pub mod workflow;
+
+use crate::model::{Analysis, Purpose};
+
+/// The page that text and Markdown show.
+fn page(analysis: &Analysis) -> Vec<blocks::Block<'_>> {
+    match analysis.purpose {
+        Purpose::Check => check::blocks(analysis),
+        Purpose::Query { explains } => query::blocks(analysis, explains),
+        Purpose::Status => status::blocks(analysis),
+        Purpose::Where => whereabouts::blocks(analysis),
+        Purpose::Keep => keep::blocks(analysis),
+        Purpose::Report(_) => report::blocks(analysis),
+    }
+}

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::cause::gather;
 use super::{delivery, failure, gap, phrases, unknowns};
 use crate::model::{Analysis, Assessment, Basis, Loosening, Outcome, Pick, Subscription};
+use crate::text::gather;
 use crate::text::wording::{code, count, series};
 
 pub fn all(analysis: &Analysis) -> Vec<String> {

@@ -4,9 +4,10 @@ use std::cmp::Reverse;
 
 use super::activity::{self, Section};
 use super::blocks::{Block, Cell, Table};
-use super::cause::{self, Batch, Cause, gather};
+use super::cause::{self, Batch, Cause};
 use super::{gap, keep, notes, phrases, status, verdict};
 use crate::model::{Analysis, Assessment, Finding, Health, Level, Replay, Tag};
+use crate::text::gather;
 use crate::text::wording::{code, count, moment};
 
 pub const REPLAY_LIMITS: &str = "Replay runs today's settings over the versions that still exist. \

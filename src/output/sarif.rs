@@ -1,6 +1,7 @@
 //! SARIF 2.1.0, for code scanning.
 
 use std::collections::HashMap;
+use std::io::{self, Write};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
@@ -121,7 +122,7 @@ struct Region {
     start_column: usize,
 }
 
-pub fn render(analysis: &Analysis) -> serde_json::Result<String> {
+pub fn render(analysis: &Analysis, out: &mut dyn Write) -> io::Result<()> {
     let run = Run {
         tool: Tool::Driver {
             name: "would-deploy",
@@ -140,7 +141,7 @@ pub fn render(analysis: &Analysis) -> serde_json::Result<String> {
         version: "2.1.0",
         runs: [run],
     };
-    Ok(escape::json(serde_json::to_string_pretty(&log)? + "\n"))
+    escape::json(&log, out)
 }
 
 fn level(level: Level) -> &'static str {

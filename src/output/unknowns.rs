@@ -4,10 +4,10 @@ use std::mem::discriminant;
 
 use itertools::Itertools;
 
-use super::cause::gather;
 use super::{failure, gap};
-use crate::model::{Analysis, Gap, RegistryFailure, RenderFailure, UnknownCause};
+use crate::model::{Analysis, Gap, Purpose, RegistryFailure, RenderFailure, UnknownCause};
 use crate::text::Location;
+use crate::text::gather;
 use crate::text::wording::{code, series};
 
 /// The picks or places that one step would make known.
@@ -18,6 +18,14 @@ pub struct Unknown<'a> {
     pub is_pick: bool,
     /// Which they are, why, and the step.
     pub text: String,
+}
+
+/// Those that a page lists. A query says why its pick is unknown in the answer itself.
+pub fn listed(analysis: &Analysis) -> impl Iterator<Item = Unknown<'_>> {
+    let is_query = matches!(analysis.purpose, Purpose::Query { .. });
+    all(analysis)
+        .into_iter()
+        .filter(move |unknown| !(is_query && unknown.is_pick))
 }
 
 /// Only what is new.

@@ -1,7 +1,7 @@
 //! The line that a run ends with: what was found, and what to do next.
 
 use super::cause;
-use crate::model::{Analysis, Health, Level, Topic, Verdict};
+use crate::model::{Analysis, Health, Level, Outcome, RenderFailure, Topic, UnknownCause, Verdict};
 use crate::text::wording::{code, count};
 
 pub fn word(verdict: Verdict) -> &'static str {
@@ -107,8 +107,22 @@ pub fn next_step(analysis: &Analysis) -> String {
         None if analysis.lacks_policy() => {
             "Run `would-deploy init` to state which branches may deploy.".to_owned()
         }
-        None => "Nothing to do.".to_owned(),
+        None => missing_renderer(analysis).map_or("Nothing to do.".to_owned(), |program| {
+            format!("Install {} to see whether updates arrive.", code(program))
+        }),
     }
+}
+
+fn missing_renderer(analysis: &Analysis) -> Option<&'static str> {
+    analysis
+        .assessments
+        .iter()
+        .find_map(|assessment| match assessment.delivery.outcome {
+            Outcome::Unknown(UnknownCause::Render(RenderFailure::NotInstalled(program))) => {
+                Some(program)
+            }
+            _ => None,
+        })
 }
 
 fn towards_completeness(analysis: &Analysis) -> String {

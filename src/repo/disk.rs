@@ -66,12 +66,20 @@ pub fn exit_cleanly_on_interrupt() {
 
 /// Replaces the file in one step, keeping its owner, its permissions and any link to it.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    replace_file(path, &|file| file.write_all(bytes))
+}
+
+/// The same, for what is too large to hold in memory first.
+pub fn replace_file(
+    path: &Path,
+    write: &dyn Fn(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
     let existing = path.metadata().ok();
     if existing
         .as_ref()
         .is_some_and(|metadata| !metadata.is_file())
     {
-        return fs::write(path, bytes);
+        return write(&mut File::create(path)?);
     }
     let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let folder = path.parent().filter(|folder| *folder != Path::new(""));
@@ -82,11 +90,11 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
         .make_in(folder.unwrap_or(Path::new(".")), |path| {
             File::create_new(path)
         })?;
-    file.write_all(bytes)?;
+    write(&mut file)?;
     if let Some(metadata) = existing {
         // Only root may give a file away, so anyone else must write into the one that is there.
         if fchown(file.as_file(), Some(metadata.uid()), Some(metadata.gid())).is_err() {
-            return fs::write(&path, bytes);
+            return io::copy(&mut file.reopen()?, &mut File::create(&path)?).map(drop);
         }
         file.as_file().set_permissions(metadata.permissions())?;
     }

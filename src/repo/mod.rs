@@ -16,7 +16,7 @@ mod tree;
 
 pub use checkouts::Checkouts;
 pub use content::Content;
-pub use disk::{Running, Scratch, exit_cleanly_on_interrupt, write_atomically};
+pub use disk::{Running, Scratch, exit_cleanly_on_interrupt, replace_file, write_atomically};
 pub use git::Git;
 pub use identity::{Identity, repository_name};
 pub use log::Log;

@@ -45,7 +45,7 @@ impl fmt::Display for Location {
 }
 
 /// A value with the place that a person would edit to change it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Located<T = Partial> {
     pub value: T,
     pub at: Location,

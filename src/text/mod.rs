@@ -4,6 +4,7 @@
 pub mod comments;
 pub mod encoding;
 mod file_texts;
+mod groups;
 pub mod hash;
 mod location;
 pub mod partial;
@@ -13,5 +14,6 @@ pub mod wording;
 pub mod yaml;
 
 pub use file_texts::FileTexts;
+pub use groups::gather;
 pub use location::{Located, Location};
 pub use partial::Partial;

@@ -21,6 +21,7 @@ const NAMED: [Branch; 3] = ["main", "develop", "hotfix"];
 /// Someone may push from this one tomorrow. No file and no tag names it.
 const FUTURE: Branch = "someday";
 const PACKAGES: usize = 81;
+const COMMAND: &str = "check --base main --no-cache";
 
 #[derive(Clone, Debug, PartialEq)]
 enum Filter {
@@ -283,26 +284,30 @@ fn files(side: &Side, package: usize, hub: &Hub) -> [(&'static str, String); 4] 
     ]
 }
 
+fn changed(change: &Change, hub: &Hub) -> Repo {
+    let repo = Repo::new(files(&change.before, change.package, hub));
+    for (path, text) in files(&change.after, change.package, hub) {
+        repo.write(path, &text);
+    }
+    repo
+}
+
 /// What is wrong with the verdicts on one change, if anything.
 fn complaint(change: &Change, hub: &Hub) -> Option<String> {
-    let repo = Repo::new(files(&change.before, change.package, hub));
-    files(&change.after, change.package, hub)
-        .iter()
-        .for_each(|(path, text)| repo.write(path, text));
-    let command = "check --base main --no-cache";
-    let online = repo.against(hub, command).run();
+    let repo = changed(change, hub);
+    let online = repo.against(hub, COMMAND).run();
     // No exposure added, no failure; and any exposure added, a failure.
     if online.code != i32::from(change.is_dangerous(false)) {
         return Some(format!("{change:#?}\n{}", online.shown()));
     }
     // What fails offline for its filter fails with the registry too, since both agree with one oracle.
-    let offline = repo.alone(&format!("{command} --offline")).run();
+    let offline = repo.alone(&format!("{COMMAND} --offline")).run();
     if offline.code != i32::from(change.is_dangerous(true)) {
         return Some(format!("offline: {change:#?}\n{}", offline.shown()));
     }
     // Lost evidence never passes what the evidence would have stopped.
     let unreadable = (online.code == 1 && offline.code == 0)
-        .then(|| repo.against(hub, command).without_token().run());
+        .then(|| repo.against(hub, COMMAND).without_token().run());
     unreadable
         .filter(|run| run.code == 0)
         .map(|run| format!("without a token: {change:#?}\n{}", run.shown()))
@@ -347,6 +352,52 @@ fn under_an_open_filter_only_a_forbidden_branch_must_stay_ignored() {
         };
         assert_eq!(change.is_dangerous(false), is_dangerous);
         assert_eq!(complaint(&change, &hub), None);
+    }
+}
+
+#[test]
+fn a_digest_that_cannot_be_read_never_passes_where_it_might_be_forbidden() {
+    let hub = hub();
+    let [by_tag, by_digest] =
+        [false, true].map(|by_digest| move |build| Container { build, by_digest });
+    // Three builds from `develop`, and then one from `main`.
+    for (policy, before, after, code) in [
+        (None, vec![by_digest(3)], vec![by_digest(2)], 3),
+        (None, vec![by_digest(3)], vec![by_tag(2)], 3),
+        (None, vec![by_tag(3)], vec![by_tag(3), by_digest(2)], 3),
+        (
+            Some(vec!["main"]),
+            vec![by_digest(2)],
+            vec![by_digest(2); 2],
+            3,
+        ),
+        (
+            Some(vec!["main"]),
+            vec![by_digest(2); 2],
+            vec![by_digest(2)],
+            0,
+        ),
+        (None, Vec::new(), vec![by_digest(2)], 0),
+    ] {
+        let side = |containers| Side {
+            selection: Selection::Semver,
+            ignored: Vec::new(),
+            current: 3,
+            containers,
+            is_renamed: false,
+            policy: policy.clone(),
+        };
+        let change = Change {
+            package: 13,
+            before: side(before),
+            after: side(after),
+        };
+        assert_eq!(change.is_dangerous(false), code == 3);
+        let run = changed(&change, &hub)
+            .against(&hub, COMMAND)
+            .without_token()
+            .run();
+        assert_eq!(run.code, code, "{change:#?}\n{}", run.shown());
     }
 }
 

@@ -5,6 +5,7 @@ mod file_line;
 mod image;
 
 use std::collections::BTreeMap;
+use std::io::{self, Write};
 
 use jiff::Timestamp;
 use serde::{Serialize, Serializer};
@@ -132,7 +133,7 @@ struct Unresolved<'a> {
     new: bool,
 }
 
-pub fn render(analysis: &Analysis) -> serde_json::Result<String> {
+pub fn render(analysis: &Analysis, out: &mut dyn Write) -> io::Result<()> {
     let mut all_notes = Vec::from_iter(analysis.gaps.iter().map(gap::words));
     all_notes.extend(notes::all(analysis));
     all_notes.extend(analysis.period().map(|_| REPLAY_LIMITS.to_owned()));
@@ -172,9 +173,7 @@ pub fn render(analysis: &Analysis) -> serde_json::Result<String> {
         unresolved: analysis.unresolved.iter().map(Unresolved::from).collect(),
         notes: all_notes,
     };
-    Ok(escape::json(
-        serde_json::to_string_pretty(&document)? + "\n",
-    ))
+    escape::json(&document, out)
 }
 
 /// So that a large fleet is never held twice.

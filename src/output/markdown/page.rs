@@ -57,17 +57,22 @@ impl Section {
         })
     }
 
-    /// Folds the section away under `summary`, which is given the number of rows.
-    pub fn folded(self, summary: impl Fn(usize) -> String) -> Self {
-        Self {
-            head: format!(
-                "<details><summary>{}</summary>\n\n{}",
-                summary(self.rows.len()),
-                self.head
-            ),
+    /// The sections' rows, folded away under `summary`. Only the first keeps its head, such as a table's columns.
+    pub fn fold(summary: &str, sections: Vec<Self>) -> Option<Self> {
+        let mut sections = sections
+            .into_iter()
+            .filter(|section| !section.rows.is_empty());
+        let Self { head, mut rows, .. } = sections.next()?;
+        rows.extend(
+            sections
+                .flat_map(|section| section.rows)
+                .map(|row| format!("\n{row}")),
+        );
+        Some(Self {
+            head: format!("<details><summary>{summary}</summary>\n\n{head}"),
+            rows,
             tail: "\n</details>\n",
-            ..self
-        }
+        })
     }
 
     fn frame(&self) -> usize {

@@ -1,10 +1,10 @@
-//! One image's picks, families and explanation.
+//! One image's labelled facts, and a chart of its tags by family.
 
 use super::style::{BOLD, DIM, WIDTH, paint, wrapped};
 use crate::model::{Assessment, by_size};
 use crate::output::escape::plain;
-use crate::output::{answer, phrases};
-use crate::text::wording::{code, count, shorten, unquoted};
+use crate::output::phrases;
+use crate::text::wording::{count, shorten, unquoted};
 
 const LABEL: usize = 16;
 const LONGEST_BAR: usize = 24;
@@ -35,31 +35,6 @@ fn row(label: &str, value: &str) -> String {
         _ => wrapped(value, WIDTH - LABEL - 2).replace('\n', &format!("\n  {:LABEL$}", "")),
     };
     format!("  {:LABEL$}{value}\n", format!("{label} "))
-}
-
-pub fn picks(assessment: &Assessment) -> String {
-    let Assessment {
-        subscription,
-        forecast,
-        before,
-        is_changed,
-        ..
-    } = assessment;
-    let mut all = Vec::from_iter(subscription.current_tag().map(|tag| ("current", code(tag))));
-    if let Some(before) = before.as_ref().filter(|_| *is_changed) {
-        all.push(("before", phrases::pick(&before.forecast.pick)));
-    }
-    all.push((
-        assessment.delivery.verb(),
-        phrases::pick_with_reason(&forecast.pick),
-    ));
-    if forecast.evidence.is_some() && subscription.allow_tags().is_some() {
-        all.push((
-            "without filter",
-            phrases::pick_with_reason(&forecast.unfiltered),
-        ));
-    }
-    rows(&all)
 }
 
 pub fn chart(assessment: &Assessment) -> String {
@@ -95,36 +70,4 @@ pub fn chart(assessment: &Assessment) -> String {
             .map(|others| format!("  {}\n", paint(DIM, &others))),
     );
     chart
-}
-
-pub fn explanation(assessment: &Assessment) -> String {
-    let funnel = answer::funnel(assessment)
-        .into_iter()
-        .map(|step| format!("{:>6} {}", step.tags_left, step.label));
-    let rivals = answer::rivals(&assessment.forecast)
-        .into_iter()
-        .map(|(tag, reason)| plain(&format!("{} {reason}", code(tag))));
-    let settings = answer::effective_settings(&assessment.subscription)
-        .into_iter()
-        .map(|setting| {
-            let from = setting
-                .at
-                .map_or_else(|| "(default)".to_owned(), |at| format!("({at})"));
-            format!(
-                "{:LABEL$} {}  {}",
-                setting.name,
-                plain(&setting.value),
-                paint(DIM, &from)
-            )
-        });
-    section("Tags", funnel) + &section("Why others lost", rivals) + &section("Settings", settings)
-}
-
-fn section(heading: &str, lines: impl Iterator<Item = String>) -> String {
-    let body: String = lines.map(|line| format!("    {line}\n")).collect();
-    if body.is_empty() {
-        body
-    } else {
-        format!("  {}\n{body}", paint(BOLD, heading))
-    }
 }

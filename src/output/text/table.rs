@@ -1,9 +1,9 @@
 //! Aligned columns that fit a terminal.
 
+use anstyle::Style;
 use itertools::Itertools;
 
-use super::parts::health_style;
-use super::style::{BOLD, paint, wrapped};
+use super::style::{BOLD, DIM, GREEN, RED, YELLOW, paint, wrapped};
 use crate::model::Health;
 use crate::output::blocks::{Cell, Row, Table};
 use crate::output::escape::plain;
@@ -121,4 +121,13 @@ fn fitted(cell: &str, width: usize) -> String {
         .chain(&['…'])
         .chain(&characters[end..])
         .collect()
+}
+
+fn health_style(health: Health) -> Style {
+    match health {
+        Health::Wrong => RED,
+        Health::AtRisk | Health::Unknown => YELLOW,
+        Health::Sound => GREEN,
+        Health::Skipped => DIM,
+    }
 }

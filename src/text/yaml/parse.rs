@@ -22,7 +22,7 @@ pub struct SyntaxError {
     pub fault: SyntaxFault,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, thiserror::Error)]
 pub enum SyntaxFault {
     /// In the parser's words.
     #[error("{0}")]
@@ -31,7 +31,7 @@ pub enum SyntaxFault {
     PastLimit(Limit),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, thiserror::Error)]
 pub enum Limit {
     #[error("nesting passes {DEEPEST_NESTING} levels")]
     Nesting,

@@ -132,7 +132,7 @@ pub fn config(input: &str) {
     let (glob, name) = pattern_and_text(input);
     if Glob::new(glob).is_some_and(|glob| glob.matches(name)) {
         let shortlist = Shortlist::new(vec![vec![vec![shortlist::literal_in(glob)]]]);
-        assert!(shortlist.candidates([name].into_iter()).contains(&0));
+        assert!(shortlist.candidates(|| [name].into_iter()).contains(&0));
     }
     if let Ok(file) = crate::config::ConfigFile::parse("would-deploy.toml", input, &["stalled"]) {
         file.fetch.covers(name);

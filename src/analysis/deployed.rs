@@ -1,7 +1,7 @@
 //! Which images are ours, and the builds of them that each Application is set to run.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use aho_corasick::AhoCorasick;
 use itertools::Itertools;
@@ -22,7 +22,9 @@ pub struct OurImages {
     /// Each as a host and an account.
     owners: HashSet<(String, String)>,
     /// A source that has none of these holds no image of ours, and no Application that could.
-    words: Option<AhoCorasick>,
+    words: HashSet<String>,
+    /// For those words. Most runs never need it.
+    searcher: OnceLock<Option<AhoCorasick>>,
 }
 
 /// Where names have no owner, as on ECR, the host is the owner.
@@ -94,12 +96,14 @@ impl OurImages {
         Self {
             tracked,
             owners,
-            words: AhoCorasick::new(words).ok(),
+            words,
+            searcher: OnceLock::new(),
         }
     }
 
     pub fn may_be_in(&self, deployment: &Deployment) -> bool {
-        self.words
+        self.searcher
+            .get_or_init(|| AhoCorasick::new(&self.words).ok())
             .as_ref()
             .is_none_or(|words| deployment.mentions(words))
     }

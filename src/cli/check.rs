@@ -81,7 +81,7 @@ pub fn run(arguments: &Arguments, shared: &Shared) -> Result<u8> {
         }
     }
     // The process is about to end, and freeing a large repository piece by piece is a tenth of its time.
-    std::mem::forget(analysis);
+    std::mem::forget((analysis, workspace));
     Ok(exit_code)
 }
 

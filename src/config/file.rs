@@ -242,7 +242,10 @@ impl ConfigFile {
         &'a self,
         application: &'a Application,
     ) -> impl Iterator<Item = &'a Scope> {
-        let candidates = self.shortlist.candidates(application.traits()).into_iter();
+        let candidates = self
+            .shortlist
+            .candidates(|| application.traits())
+            .into_iter();
         candidates
             .map(|number| &self.scopes[number])
             .filter(|scope| scope.covers(application))

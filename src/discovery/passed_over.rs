@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
+use rayon::prelude::*;
 use regex::Regex;
 
 use super::scan::{File, Survey};
@@ -78,9 +79,9 @@ pub fn find(survey: &Survey<'_>) -> BTreeMap<Arc<str>, PassedOver> {
             .named()
             .any(|path| **path == *file.path)
     };
-    survey
-        .files
-        .all()
+    let files: Vec<&File> = survey.files.all().collect();
+    files
+        .into_par_iter()
         .filter(|file| !is_asked_for(file))
         .filter_map(with_reason)
         .collect()
@@ -147,11 +148,13 @@ fn without_settings(file: &File, has_plain_settings: bool) -> Option<PassedOver>
 fn is_admission_policy(object: &Node) -> bool {
     let version = object.text_at("apiVersion").unwrap_or("");
     let kind = object.text_at("kind").unwrap_or("");
-    let changes_objects = ["Mutating", "Generating", "Assign"]
-        .iter()
-        .any(|word| kind.starts_with(word))
-        || object
-            .all_fields()
-            .any(|field| field.key == "mutate" || field.key == "generate");
-    ADMISSION_GROUPS.iter().any(|group| version.contains(group)) && !changes_objects
+    let changes_objects = || {
+        ["Mutating", "Generating", "Assign"]
+            .iter()
+            .any(|word| kind.starts_with(word))
+            || object
+                .all_fields()
+                .any(|field| field.key == "mutate" || field.key == "generate")
+    };
+    ADMISSION_GROUPS.iter().any(|group| version.contains(group)) && !changes_objects()
 }

@@ -47,9 +47,21 @@ pub fn subscribe(survey: &Survey<'_>, walk: Walk, argo_cd: Arc<ArgoCd>) -> Disco
     let installations = Installations::gather(survey, &walk);
     let (mut applications, mut resources, mut deployments) =
         (Vec::new(), Vec::new(), HashMap::new());
-    for (manifest, deployment) in walk.manifests {
-        if let Some(deployment) = deployment {
-            let application = Arc::new(argo_cd.application(&manifest));
+    let read = walk
+        .manifests
+        .into_par_iter()
+        .map(|(manifest, deployment)| {
+            let application =
+                deployment.map(|deployment| (argo_cd.application(&manifest), deployment));
+            (manifest, application)
+        });
+    for (manifest, application) in read.collect::<Vec<_>>() {
+        if let Some((application, deployment)) = application {
+            // In the walk's order, whichever thread was first.
+            let application = Arc::new(Application {
+                id: ApplicationId::fresh(),
+                ..application
+            });
             deployments.insert(application.id, deployment);
             applications.push(application);
         } else if manifest.kind == Kind::ImageUpdater {
@@ -70,7 +82,7 @@ pub fn subscribe(survey: &Survey<'_>, walk: Walk, argo_cd: Arc<ArgoCd>) -> Disco
         installed: subscriber.installed(application),
     };
     let controllers: HashMap<_, _> = applications
-        .iter()
+        .par_iter()
         .map(|application| (application.id, served(application)))
         .collect();
     let as_installed = controllers.values().any(Served::disagrees).then(|| {

@@ -50,7 +50,7 @@ pub fn apply<'a>(file: &str, bytes: &[u8], edits: &[&'a Edit]) -> Result<Edited<
 }
 
 /// Each field, by its line and column.
-fn sites<'a>(text: &'a str, documents: &'a [Node]) -> BTreeMap<(usize, usize), Site<'a>> {
+fn sites<'a>(text: &'a str, documents: &'a [Node]) -> BTreeMap<(usize, u32), Site<'a>> {
     let mut sites = BTreeMap::new();
     for map in documents.iter().flat_map(Node::descendants) {
         for field in map.fields() {
@@ -62,10 +62,7 @@ fn sites<'a>(text: &'a str, documents: &'a [Node]) -> BTreeMap<(usize, usize), S
     sites
 }
 
-fn site_of<'a>(
-    edit: &Edit,
-    sites: &BTreeMap<(usize, usize), Site<'a>>,
-) -> Result<Site<'a>, Refusal> {
+fn site_of<'a>(edit: &Edit, sites: &BTreeMap<(usize, u32), Site<'a>>) -> Result<Site<'a>, Refusal> {
     let site = match edit {
         Edit::AddPatch { .. } => sites.values().next(),
         _ => sites.get(&(edit.at().line, edit.at().column)),

@@ -19,7 +19,7 @@ use crate::model::{
     Current, Deployed, Forecast, Gap, Inventory, Lookup, PackageName, Pick, Purpose, Pushes,
     Strategy, SubscriptionId, Tag,
 };
-use crate::registry::{Package, Registry};
+use crate::registry::{LikelyReads, Package, Registry};
 
 const PACKAGES_AT_ONCE: usize = 64;
 
@@ -174,10 +174,15 @@ async fn open(
         .pushed
         .iter()
         .filter(|image| image.package().as_ref() == Some(name));
-    let mut package = match registry
-        .open(name, &|pushes| likely_winners(questions, pushes, options))
-        .await
-    {
+    let likely = LikelyReads {
+        tags: &|pushes| likely_winners(questions, pushes, options),
+        children: &|child| {
+            questions
+                .iter()
+                .any(|question| question.subscription.selector.wants(&child.platform))
+        },
+    };
+    let mut package = match registry.open(name, &likely).await {
         // With no rivals, a pushed tag wins wherever it competes, so this can hide no danger.
         Err(failure) if failure.may_mean_no_package() && pushed.clone().next().is_some() => {
             Package::empty(name)

@@ -13,6 +13,7 @@ use crate::model::{
     Build, Catalog, Child, Deployed, Flaw, Inventory, PackageName, PushTimesFailure,
     RegistryFailure, Selector, Subscription, Tag,
 };
+use crate::registry::LikelyReads;
 use crate::registry::Package;
 use crate::registry::snapshot::{Recorded, RecordedFailure};
 
@@ -59,7 +60,7 @@ pub fn record<'a>(
     }
     let packages =
         forecaster.for_each_package(&wanted, async |registry, name, (subscriptions, pinned)| {
-            let recorded = match registry.open(name, &|_| Vec::new()).await {
+            let recorded = match registry.open(name, &LikelyReads::NONE).await {
                 Ok(package) => record_package(&package, subscriptions, pinned, words).await,
                 Err(failure) => Recorded {
                     failure: Some(words.record(&failure)),

@@ -16,6 +16,7 @@ use crate::model::{
     Analysis, Cluster, Gap, KeepReason, KeptVersion, PackageName, PackageSummary, PushTimesFailure,
     Retention, Strategy, Subscription, Tag,
 };
+use crate::registry::LikelyReads;
 use crate::registry::Package;
 
 pub const USUAL_ROLLBACKS: usize = 5;
@@ -73,7 +74,7 @@ pub fn summarise(
         let package = match left_open {
             Some(package) => Ok(package),
             None => registry
-                .open(name, &|_| Vec::new())
+                .open(name, &LikelyReads::NONE)
                 .await
                 .map_err(Gap::Registry),
         };

@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
-use crate::text::Partial;
+use crate::text::partial;
 use crate::text::wording::pattern;
 
 pub type Tag = Arc<str>;
@@ -150,7 +150,7 @@ impl Image {
     }
 
     pub fn is_known(&self) -> bool {
-        Partial::from(self.identity()).is_known()
+        partial::is_known(&self.registry) && partial::is_known(&self.name)
     }
 
     /// `None` if this is no valid reference.

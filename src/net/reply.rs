@@ -25,7 +25,7 @@ static WAIT_IN_MESSAGE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"retry-after: ([0-9.]+)(ns|µs|us|ms|s)"));
 static NEXT_LINK: LazyLock<Regex> = LazyLock::new(|| pattern(r#"<([^>]*)>[^<]*?rel="?next\b"#));
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Reply {
     pub status: StatusCode,
     pub headers: HeaderMap,

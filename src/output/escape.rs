@@ -64,24 +64,33 @@ struct InertJson<W>(W);
 
 impl<W: Write> Write for InertJson<W> {
     fn write(&mut self, piece: &[u8]) -> io::Result<usize> {
-        if piece.iter().all(|byte| *byte <= b'~' && *byte != b'#') {
-            return self.0.write(piece);
+        self.write_all(piece).map(|()| piece.len())
+    }
+
+    #[inline]
+    fn write_all(&mut self, piece: &[u8]) -> io::Result<()> {
+        match piece.iter().all(|byte| *byte <= b'~' && *byte != b'#') {
+            true => self.0.write_all(piece),
+            false => self
+                .0
+                .write_all(with_json_escapes(&String::from_utf8_lossy(piece)).as_bytes()),
         }
-        for c in String::from_utf8_lossy(piece)
-            .replace("##[", "#\\u0023[")
-            .chars()
-        {
-            match c > '~' && is_unsafe(c) {
-                true => write!(self.0, "\\u{:04x}", u32::from(c))?,
-                false => write!(self.0, "{c}")?,
-            }
-        }
-        Ok(piece.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
         self.0.flush()
     }
+}
+
+fn with_json_escapes(text: &str) -> String {
+    let escape = |c: char| match c > '~' && is_unsafe(c) {
+        true => format!("\\u{:04x}", u32::from(c)),
+        false => c.to_string(),
+    };
+    text.replace("##[", "#\\u0023[")
+        .chars()
+        .map(escape)
+        .collect()
 }
 
 fn with_entities(text: &str, special: &str) -> String {

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use itertools::Itertools;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use super::blocks::{Block, Cell, Row, Table};
 use super::{escape, gap};
@@ -145,7 +145,9 @@ fn in_full(reason: &KeepReason) -> String {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Document<'a> {
     schema: u32,
-    packages: Vec<Package<'a>>,
+    #[serde(serialize_with = "packages_one_by_one")]
+    #[cfg_attr(test, schemars(with = "Vec<Package>"))]
+    packages: &'a Analysis,
 }
 
 #[derive(Serialize)]
@@ -172,7 +174,21 @@ struct Rest<'a> {
     tags: &'a [Tag],
 }
 
-pub fn json<'a>(analysis: &'a Analysis, out: &mut dyn Write) -> io::Result<()> {
+pub fn json(analysis: &Analysis, out: &mut dyn Write) -> io::Result<()> {
+    escape::json(
+        &Document {
+            schema: SCHEMA,
+            packages: analysis,
+        },
+        out,
+    )
+}
+
+/// So that all versions of all packages are never held twice.
+fn packages_one_by_one<'a, S: Serializer>(
+    analysis: &&'a Analysis,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
     let kept = |version: &'a KeptVersion| Kept {
         digest: &version.digest,
         tags: &version.tags,
@@ -190,9 +206,5 @@ pub fn json<'a>(analysis: &'a Analysis, out: &mut dyn Write) -> io::Result<()> {
             })
             .collect(),
     };
-    let document = Document {
-        schema: SCHEMA,
-        packages: retentions(analysis).map(package).collect(),
-    };
-    escape::json(&document, out)
+    serializer.collect_seq(retentions(analysis).map(package))
 }

@@ -119,7 +119,7 @@ struct Artifact {
 #[serde(rename_all = "camelCase")]
 struct Region {
     start_line: usize,
-    start_column: usize,
+    start_column: u32,
 }
 
 pub fn render(analysis: &Analysis, out: &mut dyn Write) -> io::Result<()> {

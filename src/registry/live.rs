@@ -4,7 +4,7 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use futures_util::future::{OptionFuture, join_all};
+use futures_util::future::OptionFuture;
 use url::Url;
 
 use super::credentials::{self, Credential};
@@ -15,7 +15,7 @@ use super::packages_api::PackagesApi;
 use super::pager::Pager;
 use super::session::Session;
 use super::transport::Transport;
-use crate::model::{PackageName, PushTimesFailure, Pushes, RegistryFailure, Tag};
+use crate::model::{Child, PackageName, PushTimesFailure, Pushes, RegistryFailure, Tag};
 use crate::net;
 use crate::repo::cache::{Cache, Entry};
 
@@ -28,6 +28,20 @@ pub struct LiveOptions {
     pub cache: Option<Cache>,
     pub spares_quotas: bool,
     pub on_request: Rc<dyn Fn()>,
+}
+
+/// What a search will probably read, so that it can be fetched while the tags are listed.
+pub struct LikelyReads<'a> {
+    /// From the newest pushes.
+    pub tags: &'a dyn Fn(&Pushes) -> Vec<Tag>,
+    pub children: &'a dyn Fn(&Child) -> bool,
+}
+
+impl LikelyReads<'_> {
+    pub const NONE: Self = Self {
+        tags: &|_| Vec::new(),
+        children: &|_| false,
+    };
 }
 
 pub struct Live {
@@ -63,7 +77,7 @@ impl Live {
     pub(super) async fn open(
         &self,
         name: &PackageName,
-        likely_reads: &dyn Fn(&Pushes) -> Vec<Tag>,
+        likely: &LikelyReads<'_>,
     ) -> Result<Package, RegistryFailure> {
         let address = self.address_of(name)?;
         let credentials = self
@@ -84,17 +98,13 @@ impl Live {
 
         let opened = tokio::sync::OnceCell::new();
         let pager = || opened.get_or_init(|| self.pager(name, &credentials));
-        let read_ahead = async {
-            if let Ok(pager) = pager().await {
-                join_all(
-                    likely_reads(&pager.read())
-                        .into_iter()
-                        .map(|tag| oci.read_ahead(tag)),
-                )
-                .await;
-            }
+        let likely_tags = async {
+            let pushes = pager().await.as_ref().map(Pager::read);
+            pushes.map_or(Vec::new(), |pushes| (likely.tags)(&pushes))
         };
-        let (tags, _) = futures_util::try_join!(oci.tags(read_ahead), async { Ok(pager().await) })?;
+        let (tags, _) = futures_util::try_join!(oci.tags(likely_tags, likely.children), async {
+            Ok(pager().await)
+        })?;
         let pager = opened
             .into_inner()
             .unwrap_or(Err(PushTimesFailure::PagesMissing));

@@ -14,11 +14,11 @@ mod session;
 pub mod snapshot;
 mod transport;
 
-pub use live::{Live, LiveOptions};
+pub use live::{LikelyReads, Live, LiveOptions};
 pub use package::Package;
 
 use self::snapshot::Snapshot;
-use crate::model::{PackageName, Pushes, RegistryFailure, Tag};
+use crate::model::{PackageName, RegistryFailure};
 
 pub enum Registry {
     Live(Box<Live>),
@@ -26,14 +26,13 @@ pub enum Registry {
 }
 
 impl Registry {
-    /// The tags that `likely_reads` names are fetched while a long list of tags is still coming.
     pub async fn open(
         &self,
         name: &PackageName,
-        likely_reads: &dyn Fn(&Pushes) -> Vec<Tag>,
+        likely: &LikelyReads<'_>,
     ) -> Result<Package, RegistryFailure> {
         match self {
-            Self::Live(live) => live.open(name, likely_reads).await,
+            Self::Live(live) => live.open(name, likely).await,
             Self::Snapshot(snapshot) => snapshot.open(name),
         }
     }

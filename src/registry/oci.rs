@@ -4,6 +4,8 @@ use std::cell::{Cell, RefCell};
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
+use futures_util::future::join_all;
+use futures_util::try_join;
 use http::Method;
 use serde::Deserialize;
 use sha2::{Digest, Sha384, Sha512};
@@ -16,8 +18,8 @@ use super::session::Session;
 use super::transport::Call;
 use crate::model::image::{is_digest, is_tag};
 use crate::model::{
-    Artifact, Build, Claims, Family, ImageConfig, NetCause, NetFailure, Outline, RegistryFailure,
-    Tag,
+    Artifact, Build, Child, Claims, Family, ImageConfig, NetCause, NetFailure, Outline,
+    RegistryFailure, Tag,
 };
 use crate::net::Reply;
 use crate::text::hash::sha256_hex;
@@ -66,19 +68,31 @@ impl Oci {
             .map_err(|error| RegistryFailure::InvalidAddress(error.to_string()))
     }
 
-    /// `meanwhile` runs beside the later pages, and not at all if there is only one.
-    pub async fn tags(&self, meanwhile: impl Future<Output = ()>) -> Read<Vec<Tag>> {
+    /// The `likely` tags' manifests are fetched beside the first page, and their wanted children beside
+    /// any later ones. The cache, which may hold those, opens only once the tags are listed.
+    pub async fn tags(
+        &self,
+        likely: impl Future<Output = Vec<Tag>>,
+        is_wanted: &dyn Fn(&Child) -> bool,
+    ) -> Read<Vec<Tag>> {
         self.session.sign_in_early().await?;
         let url = self.url(&format!("tags/list?n={PAGE}"))?;
-        let first_page = self.tag_page(&url).await?;
-        let has_more = first_page.1.is_some();
-        let other_work = async {
-            if has_more {
-                meanwhile.await;
-            }
-            Ok(())
-        };
-        Ok(futures_util::try_join!(self.tags_from(url, first_page), other_work)?.0)
+        let manifests = async { Ok(self.read_ahead(likely.await).await) };
+        let (first_page, manifests) = try_join!(self.tag_page(&url), manifests)?;
+        let is_long = first_page.1.is_some();
+        let children =
+            manifests.iter().filter(|_| is_long).flat_map(|reply| {
+                match manifest::parse(&reply.body) {
+                    Ok(Manifest::Complete(Artifact::Index(children))) => children,
+                    _ => Vec::new(),
+                }
+            });
+        let wanted = children
+            .filter(is_wanted)
+            .map(|child| child.digest.into())
+            .collect();
+        let children = async { Ok(self.read_ahead(wanted).await) };
+        Ok(try_join!(self.tags_from(url, first_page), children)?.0)
     }
 
     async fn tags_from(&self, mut url: Url, first_page: (Vec<Tag>, Option<Url>)) -> Read<Vec<Tag>> {
@@ -147,11 +161,18 @@ impl Oci {
         Ok((tags, next.map_err(|_| RegistryFailure::InvalidNextPage)?))
     }
 
-    /// Fetches a tag's own manifest ahead of need, and nothing that it refers to.
-    pub async fn read_ahead(&self, tag: Tag) {
-        if let Ok(reply) = self.manifest(&tag).await {
-            self.ahead.borrow_mut().insert(tag, reply);
-        }
+    /// Fetches manifests ahead of need, and nothing that they refer to. One that fails is asked for again.
+    async fn read_ahead(&self, references: Vec<Tag>) -> Vec<Reply> {
+        let read = async |reference: Tag| {
+            let reply = self.manifest(&reference).await.ok()?;
+            self.ahead.borrow_mut().insert(reference, reply.clone());
+            Some(reply)
+        };
+        join_all(references.into_iter().map(read))
+            .await
+            .into_iter()
+            .flatten()
+            .collect()
     }
 
     /// What a tag points at now. `hint` is its digest according to the package's pushes.
@@ -171,11 +192,7 @@ impl Oci {
             let artifact = self.stored(&digest).await?;
             return Ok(Build { digest, artifact });
         }
-        let in_hand = self.ahead.borrow_mut().remove(tag);
-        let reply = match in_hand {
-            Some(reply) => reply,
-            None => self.manifest(tag).await?,
-        };
+        let reply = self.manifest(tag).await?;
         let digest = digest_of(&reply);
         let artifact = self.cached_or(&digest, self.artifact(reply)).await?;
         Ok(Build { digest, artifact })
@@ -196,10 +213,13 @@ impl Oci {
             .iter()
             .find(|tag| !Family::of(tag, &[]).moves)
             .or(tags.first())?;
-        if !self.ahead.borrow().contains_key(tag) {
-            self.read_ahead(tag.clone()).await;
-        }
-        Some(self.ahead.borrow().get(tag)?.body.to_vec())
+        Some(
+            self.read_ahead(vec![tag.clone()])
+                .await
+                .first()?
+                .body
+                .to_vec(),
+        )
     }
 
     /// As the registry has it now, whatever the cache says.
@@ -269,6 +289,9 @@ impl Oci {
     }
 
     async fn manifest(&self, reference: &str) -> Read<Reply> {
+        if let Some(reply) = self.ahead.borrow_mut().remove(reference) {
+            return Ok(reply);
+        }
         if let Some(left) = &self.allowance {
             left.set(
                 left.get()

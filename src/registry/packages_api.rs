@@ -6,7 +6,7 @@ use octocrab::Octocrab;
 use octocrab::models::packages::{PackageType, PackageVersion};
 use tokio::sync::OnceCell;
 
-use super::credentials::{self};
+use super::credentials;
 use super::once::OncePerKey;
 use crate::model::image::is_digest;
 use crate::model::{PackageName, Push, PushTimesFailure, Silence, Tag};
@@ -74,14 +74,29 @@ impl PackagesApi {
             .path
             .split_once('/')
             .ok_or(PushTimesFailure::NoOwner)?;
-        for owner_kind in self.kinds_by_owner.get(owner, self.kinds_of(owner)).await? {
-            let listing = Listing {
-                github: self.github.clone(),
-                owner_kind,
-                owner: owner.to_owned(),
-                name: name.to_owned(),
+        let listing = |owner_kind| Listing {
+            github: self.github.clone(),
+            owner_kind,
+            owner: owner.to_owned(),
+            name: name.to_owned(),
+        };
+        // Most owners are organisations, so an owner's first package is asked for while the owner is looked up.
+        let mut guess = None;
+        let kinds = async {
+            let of_organisation = listing(OwnerKind::Organisation);
+            let (kinds, page) = futures_util::join!(self.kinds_of(owner), of_organisation.page(1));
+            match guess.insert(page) {
+                Ok(_) => Ok(vec![OwnerKind::Organisation]),
+                Err(_) => kinds,
+            }
+        };
+        for owner_kind in self.kinds_by_owner.get(owner, kinds).await? {
+            let listing = listing(owner_kind);
+            let page = match (owner_kind, guess.take()) {
+                (OwnerKind::Organisation, Some(page)) => page,
+                _ => listing.page(1).await,
             };
-            match listing.page(1).await {
+            match page {
                 Ok(page) => return Ok((listing, page)),
                 Err(failure) => last_failure = failure,
             }

@@ -57,7 +57,7 @@ pub fn manifests(file: &str, text: &str) -> Vec<Node> {
         if let Some(mut manifest) = parsed.filter(|node| Kind::of(node).is_some()) {
             manifest.move_all(&|at| {
                 at.line += extent.start;
-                at.column += indent;
+                at.column += indent as u32;
                 at.width = None;
             });
             found.push(manifest);

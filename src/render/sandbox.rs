@@ -176,6 +176,8 @@ impl Sandbox {
             .map(|name| (name, &home)),
         );
         command.env("KUBECONFIG", home.join("none"));
+        // Helm spends a quarter of a short run collecting garbage. The limit keeps a long one under ours.
+        command.envs([("GOGC", "400"), ("GOMEMLIMIT", "384MiB")]);
         if Confinement::of(self.program) == Confinement::Shim {
             command.envs(
                 std::env::vars_os()

@@ -132,7 +132,7 @@ impl<'a> Reader<'a> {
             .get(self.line_starts[line - 1]..offset)
             .unwrap_or("");
         Location {
-            column: before.chars().count() + 1,
+            column: before.chars().count() as u32 + 1,
             ..Location::line_of(self.file, line)
         }
     }
@@ -183,7 +183,7 @@ impl<'a> Reader<'a> {
             Expression::HeredocTemplate(heredoc) => match self.filled(heredoc.template.iter()) {
                 Some(text) => {
                     let at = Location {
-                        column: heredoc.indent().unwrap_or(0) + 1,
+                        column: heredoc.indent().unwrap_or(0) as u32 + 1,
                         ..Location::line_of(self.file, at.line + 1)
                     };
                     Node {

@@ -14,12 +14,16 @@ use crate::model::{
 use crate::text::{FileTexts, Location};
 
 pub fn with_rules(rules: &[&Rule], facts: &Facts<'_>) -> Vec<Finding> {
-    let in_application = Groups::of(facts, |other| (other.application.id, other.slot()));
-    let in_file = Groups::of(facts, |other| {
-        let to = other.destination.as_ref();
-        let file = to.map(|to| (&to.repository, to.branch_or_usual(), &to.file));
-        (file, other.slot())
-    });
+    let (in_application, in_file) = rayon::join(
+        || Groups::of(facts, |other| (other.application.id, other.slot())),
+        || {
+            Groups::of(facts, |other| {
+                let to = other.destination.as_ref();
+                let file = to.map(|to| (&to.repository, to.branch_or_usual(), &to.file));
+                (file, other.slot())
+            })
+        },
+    );
     // One that the change does not reach was not followed, and is taken to work.
     let live = || {
         facts

@@ -1,4 +1,5 @@
 use std::fmt;
+use std::num::NonZeroU32;
 use std::sync::Arc;
 
 use super::partial::Partial;
@@ -8,9 +9,10 @@ use super::partial::Partial;
 pub struct Location {
     pub file: Arc<str>,
     pub line: usize,
-    pub column: usize,
+    /// Narrow, as is the next, since every node of every file holds a place.
+    pub column: u32,
     /// Characters to underline; `None` runs to the end of the line.
-    pub width: Option<usize>,
+    pub width: Option<NonZeroU32>,
 }
 
 impl Location {

@@ -122,9 +122,14 @@ impl Partial {
     }
 }
 
+/// The same as [`Partial::is_known`], for text that has been through a parser.
+pub fn is_known(spelling: &str) -> bool {
+    !spelling.contains(OPEN)
+}
+
 impl From<&str> for Partial {
     fn from(spelling: &str) -> Self {
-        if !spelling.contains(OPEN) {
+        if is_known(spelling) {
             return Self::Known(spelling.into());
         }
         let literals = spelling.split([OPEN, CLOSE]).step_by(2);

@@ -66,14 +66,14 @@ impl Shortlist {
         }
     }
 
-    pub fn candidates(
+    pub fn candidates<Texts: Iterator<Item: std::fmt::Display>>(
         &self,
-        subject: impl Iterator<Item = impl std::fmt::Display>,
+        subject: impl FnOnce() -> Texts,
     ) -> BTreeSet<usize> {
         let Some(texts) = self.texts.as_ref().filter(|_| !self.entries.is_empty()) else {
             return self.without_needs.iter().copied().collect();
         };
-        let subject = format!("{EDGE}{}{EDGE}", subject.format(EDGE));
+        let subject = format!("{EDGE}{}{EDGE}", subject().format(EDGE));
         let found = texts
             .find_overlapping_iter(&subject)
             .flat_map(|found| &self.entries[found.pattern()]);

@@ -11,13 +11,11 @@ pub const SLIP: usize = 2;
 
 /// Quotes untrusted text as a literal.
 pub fn code(text: impl Display) -> String {
-    format!(
-        "`{}`",
-        shorten(
-            &for_people(&text.to_string()).replace('`', "'"),
-            LONGEST_LITERAL
-        )
-    )
+    let mut text = text.to_string();
+    if text.len() > LONGEST_LITERAL || !text.is_ascii() || text.contains('`') {
+        text = shorten(&for_people(&text).replace('`', "'"), LONGEST_LITERAL);
+    }
+    ["`", &text, "`"].concat()
 }
 
 /// Spells each unknown part of a [`super::Partial`] as the placeholder that it stands for.

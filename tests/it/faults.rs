@@ -86,16 +86,18 @@ fn a_stalled_request_is_given_up_and_sent_again() {
 #[test]
 fn an_exhausted_quota_falls_back_to_the_registry() {
     let (hub, reset) = (hub(), jiff::Timestamp::now().as_second() + 3600);
-    hub.refuse(
-        "/users/",
-        Reply::error(403, "API rate limit exceeded")
-            .with("x-ratelimit-remaining", 0)
-            .with("x-ratelimit-reset", reset),
-    );
+    for route in ["/users/", "/orgs/"] {
+        hub.refuse(
+            route,
+            Reply::error(403, "API rate limit exceeded")
+                .with("x-ratelimit-remaining", 0)
+                .with("x-ratelimit-reset", reset),
+        );
+    }
     let run = check(&hub);
     assert_eq!(
         (run.code, run.picks(), hub.api_requests()),
-        (0, vec![WINNER], 1)
+        (0, vec![WINNER], 2)
     );
     assert_has(&run.json["notes"].to_string(), "rate limit");
 }

@@ -100,13 +100,14 @@ impl Sightings {
         });
         sightings.hints = mentions.collect();
         let is_unseen = |manifest: &&Manifest| {
-            let mut sources = Source::all_of(&manifest.node).into_iter();
             let file = &manifest.node.at.file;
             let is_deployed =
                 paths::is_yaml(file) || ["tf", "tpl"].contains(&paths::extension(file).as_str());
             manifest.provenance.is_rendered
                 && is_deployed
-                && sources.any(|source| source.chart() == Some(NAME) || source.url().contains(NAME))
+                && Source::all_of(&manifest.node)
+                    .iter()
+                    .any(|source| source.chart() == Some(NAME) || source.url().contains(NAME))
         };
         for manifest in walk
             .manifests

@@ -119,7 +119,7 @@ struct Finding<'a> {
     alias: Option<&'a str>,
     #[serde(flatten)]
     place: FileLine<'a>,
-    column: Option<usize>,
+    column: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     reason: Option<&'a str>,
 }

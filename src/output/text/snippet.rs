@@ -80,9 +80,9 @@ fn with_source<'a>(group: Group<'a>, at: &Location, texts: &FileTexts) -> Group<
     else {
         return group.element(Origin::path(plain(&at.file)).line(at.line));
     };
-    let offset = |characters: usize| {
+    let offset = |characters: u32| {
         line.char_indices()
-            .nth(characters)
+            .nth(characters as usize)
             .map_or(line.len(), |(offset, _)| offset)
     };
     let indent = line.len() - line.trim_start().len();
@@ -92,7 +92,7 @@ fn with_source<'a>(group: Group<'a>, at: &Location, texts: &FileTexts) -> Group<
         .max(indent);
     let end = at
         .width
-        .map(|width| offset(at.column.saturating_sub(1) + width))
+        .map(|width| offset(at.column.saturating_sub(1) + width.get()))
         .filter(|end| *end > start)
         .unwrap_or(line.trim_end().len().max(start));
     group.element(

@@ -135,13 +135,14 @@ impl Node {
 
     /// The field at a dotted path, unless it is null.
     pub fn field(&self, path: &str) -> Option<&Field> {
-        let (parent, key) = match path.rsplit_once('.') {
-            Some((parents, key)) => (self.get(parents)?, key),
-            None => (self, path),
+        let (key, rest) = match path.bytes().position(|byte| byte == b'.') {
+            Some(dot) => (&path[..dot], Some(&path[dot + 1..])),
+            None => (path, None),
         };
-        parent
+        let field = self
             .field_named(key)
-            .filter(|field| !field.value.is_null())
+            .filter(|field| !field.value.is_null())?;
+        rest.map_or(Some(field), |rest| field.value.field(rest))
     }
 
     pub fn get(&self, path: &str) -> Option<&Node> {

@@ -1,6 +1,7 @@
 //! Builds trees from parser events: aliases, merge keys, repeated keys and limits.
 
 use std::collections::HashMap;
+use std::num::NonZeroU32;
 use std::sync::Arc;
 
 use granit_parser::{
@@ -139,7 +140,7 @@ impl<'a> Builder<'a> {
         Location {
             file: self.file.clone(),
             line: start.line(),
-            column: start.col() + 1,
+            column: start.col() as u32 + 1,
             width: None,
         }
     }
@@ -168,8 +169,8 @@ impl<'a> Builder<'a> {
             return Err(self.too_deep(&span.start));
         }
         let mut at = self.location(&span.start);
-        at.width = (span.start.line() == span.end.line())
-            .then(|| span.end.col().saturating_sub(span.start.col()));
+        let width = span.end.col().saturating_sub(span.start.col());
+        at.width = NonZeroU32::new(width as u32).filter(|_| span.start.line() == span.end.line());
         let node = Node {
             value: Value::Null,
             at,
@@ -309,8 +310,9 @@ fn fields(keys_and_values: Vec<Node>) -> Result<Vec<Field>, SyntaxError> {
             .at
             .width
             .filter(|_| value.at.line == key.at.line && !value.is_null());
-        let width =
-            on_one_line.map(|width| (value.at.column + width).saturating_sub(key.at.column));
+        let width = on_one_line.and_then(|width| {
+            NonZeroU32::new((value.at.column + width.get()).saturating_sub(key.at.column))
+        });
         written.push(Field {
             key: name,
             at: Location { width, ..key.at },

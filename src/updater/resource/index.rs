@@ -43,7 +43,7 @@ impl<'a> Index<'a> {
         let numbers: BTreeSet<usize> = match is_known {
             true => self
                 .references
-                .candidates(application.traits())
+                .candidates(|| application.traits())
                 .into_iter()
                 .map(|reference| self.owners[reference])
                 .collect(),

@@ -8,8 +8,8 @@ use jiff::Timestamp;
 
 use super::deliveries::Deliveries;
 use super::pairing::Pairing;
+use super::running;
 use super::running::Running;
-use super::state;
 use crate::discovery::Discovery;
 use crate::forecast::{Question, lookup};
 use crate::model::{
@@ -150,7 +150,7 @@ fn from_forecast(
 impl Assessed {
     pub fn add_states(&mut self, now: Timestamp) {
         for assessment in &mut self.tracked {
-            assessment.state = Some(state::of(assessment, now));
+            assessment.state = Some(running::state_of(assessment, now));
         }
     }
 

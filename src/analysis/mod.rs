@@ -15,7 +15,6 @@ mod query;
 mod running;
 mod scopes;
 mod standards;
-mod state;
 mod stops;
 mod verdict;
 mod whereabouts;

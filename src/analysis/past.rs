@@ -13,6 +13,7 @@ use crate::model::{
     Certainty, Current, Deployed, Gap, Inventory, Period, Policy, Recorded, Replay, Subscription,
     Tag, Upkeep,
 };
+use crate::repo::Renames;
 
 /// Puts back the tags that git held at `time`, where its log is that old. The cluster's stay.
 pub fn rewind(
@@ -31,7 +32,7 @@ pub fn rewind(
         _ => Trail::of_pinned(revision, deployed),
     };
     let trails: Vec<_> = builds.iter().map(trail).collect();
-    let history = History::since(time, trails.iter().flatten());
+    let history = History::since(time, Renames::Exact, trails.iter().flatten());
     let first_later = |trail: &Option<Trail<'_>>| {
         let trail = trail
             .as_ref()
@@ -84,7 +85,11 @@ pub fn trails<'a>(revision: &'a Revision, assessed: &'a Assessed) -> Vec<Option<
 /// Gives each image its deployments in the period, and in the one before.
 pub fn record(revision: &Revision, period: Period, assessed: &mut Assessed) -> Option<Gap> {
     let trails = trails(revision, assessed);
-    let history = History::since(period.earlier().start, trails.iter().flatten());
+    let history = History::since(
+        period.earlier().start,
+        Renames::Exact,
+        trails.iter().flatten(),
+    );
     let covers = |trail: &Trail<'_>, period: Period| {
         history
             .log(trail)

@@ -1,17 +1,21 @@
-//! Ties what a dump of the cluster shows to the subscriptions, and to the builds that are pinned.
+//! Ties what a dump of the cluster shows to the subscriptions and the pinned builds, and says how what runs
+//! stands with what should.
 
 use std::collections::{BTreeSet, HashMap};
 
 use itertools::Itertools;
+use jiff::{SignedDuration, Timestamp};
 
 use super::deployed;
 use crate::discovery::Discovery;
 use crate::model::{
-    Application, ApplicationId, Certainty, Cluster, Current, Deployed, Image, LiveApplication,
-    Observed, Pod, SubscriptionId,
+    Application, ApplicationId, Assessment, Certainty, Cluster, Current, Deployed, Image,
+    LiveApplication, Observed, Pick, Pod, State, Strategy, SubscriptionId,
 };
 use crate::text::Location;
 use crate::updater::current::{self, Tracked};
+
+const STALLED_AFTER: SignedDuration = SignedDuration::from_hours(1);
 
 /// An image that was seen.
 #[derive(PartialEq)]
@@ -294,5 +298,43 @@ impl<'a> Owners<'a> {
             .flatten()
             .copied()
             .collect()
+    }
+}
+
+pub fn state_of(assessment: &Assessment, now: Timestamp) -> State {
+    let Assessment {
+        subscription,
+        delivery,
+        observed,
+        ..
+    } = assessment;
+    let pick = &assessment.forecast.pick;
+    let running = || observed.iter().flat_map(|observed| &observed.builds);
+    if subscription.is_frozen() {
+        return State::Frozen;
+    }
+    if running().any(|build| build.failure.is_some()) {
+        return State::Failing;
+    }
+    if matches!(pick, Pick::Blocked(_) | Pick::None(_)) || delivery.outcome.is_broken() {
+        return State::Blocked;
+    }
+    let (Some(winner), Some(current)) = (pick.winner(), subscription.certain_current()) else {
+        return State::Unknown;
+    };
+    let is_pick = |build: &Current| match &build.tag {
+        Some(tag) if subscription.strategy() != Strategy::Digest => **tag == *winner.tag,
+        _ => build.digest == winner.digest,
+    };
+    let written = observed
+        .as_ref()
+        .and_then(|observed| observed.written.as_ref());
+    let is_in_git =
+        written.is_some_and(|written| written.certainty == Certainty::InGit && is_pick(written));
+    match winner.pushed {
+        _ if running().chain([current]).all(is_pick) => State::UpToDate,
+        _ if is_in_git => State::NotSynced,
+        Some(pushed) if pushed.duration_until(now) > STALLED_AFTER => State::Stalled,
+        _ => State::Pending,
     }
 }

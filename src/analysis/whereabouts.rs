@@ -14,6 +14,7 @@ use crate::model::{
     AssessedBuild, Assessment, CommitFacts, Current, Gap, Pick, Progress, Relation, Untold,
     Whereabouts,
 };
+use crate::repo::Renames;
 
 /// What is known of one image of one Application.
 struct Row<'a> {
@@ -101,6 +102,7 @@ fn add_dates(answers: &mut [Option<Whereabouts>], trails: &[Option<Trail<'_>>], 
         .collect();
     let history = History::since(
         Timestamp::UNIX_EPOCH,
+        Renames::Exact,
         arrived.iter().map(|(_, trail)| *trail),
     );
     arrived.into_par_iter().for_each(|(answer, trail)| {

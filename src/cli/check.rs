@@ -14,7 +14,6 @@ use crate::github::{Writer, base, head_lines, lacks_permission};
 use crate::model::{Analysis, BaseFailure, Purpose};
 use crate::net::variable;
 use crate::output::annotation::{self, Annotation};
-use crate::output::workflow;
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -152,7 +151,7 @@ fn annotate_instead(
         "the check run was not posted in full: {cause:#}.{need} Annotating through workflow commands instead."
     );
     terminal::say("warning", &warning);
-    let commands = workflow::commands(&annotations[*posted..]);
+    let commands = annotation::commands(&annotations[*posted..]);
     match shared.format {
         _ if shared.output.is_some() => terminal::print(&commands)?,
         Format::Text | Format::Markdown => terminal::print(&commands)?,

@@ -14,7 +14,7 @@ use super::options::{Format, Shared};
 use crate::github::{event, job};
 use crate::model::{Analysis, Purpose};
 use crate::output::annotation::Annotation;
-use crate::output::{escape, html, json, keep, markdown, sarif, text, workflow};
+use crate::output::{annotation, escape, html, json, keep, markdown, sarif, text};
 use crate::repo;
 
 /// A reader that has gone away, as `head` does, is no error.
@@ -78,7 +78,7 @@ pub fn show(analysis: &Analysis, annotations: &[Annotation], shared: &Shared) ->
             Format::Sarif => stream(file, &|out| sarif::render(analysis, out)),
             Format::Markdown => deliver(&markdown::render(analysis, usize::MAX), file),
             Format::Html => deliver(&html::render(analysis)?, file),
-            Format::Github => deliver(&workflow::render(analysis, annotations), file),
+            Format::Github => deliver(&annotation::workflow_log(analysis, annotations), file),
             Format::Digests => deliver(&(keep::digests(analysis) + "\n"), file),
             Format::Regex => deliver(&(keep::regex(analysis) + "\n"), file),
         }?;

@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
+use super::bystanders::Readers;
 use super::compare::package_of;
-use super::readers::Readers;
 use super::trial::Trial;
 use super::{live, no_effect};
 use crate::discovery;

@@ -6,9 +6,8 @@ use std::sync::Arc;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::bystanders::{self, Reached};
-use super::probe::{MOST_AT_ONCE, Probe};
-use super::readers::Readers;
+use super::bystanders::{self, Reached, Readers};
+use super::compare::{MOST_AT_ONCE, Probe};
 use super::trial::{Trial, with_sources};
 use super::{corrections, live, no_effect};
 use crate::discovery::Discovery;

@@ -6,10 +6,8 @@ mod corrections;
 mod follow;
 mod live;
 mod no_effect;
-mod probe;
-mod readers;
 mod trial;
 
+pub use bystanders::Readers;
 pub use follow::{Followed, follow};
 pub use live::{current_of, with_rendered};
-pub use readers::Readers;

@@ -2,13 +2,12 @@
 
 use std::sync::Arc;
 
-use super::probe::Probe;
+use super::compare::Probe;
 use super::{compare, live, no_effect};
 use crate::discovery::Discovery;
-use crate::model::Workload;
 use crate::model::{
     Application, Breakage, Certainty, Delivery, Destination, FileFormat, Image, NoEffectCause,
-    Outcome, RenderFailure, Source, SourceType, Subscription, UnknownCause, WriteFailure,
+    Outcome, RenderFailure, Source, SourceType, Subscription, UnknownCause, Workload, WriteFailure,
 };
 use crate::render::{self, Context, Deployment};
 use crate::repo::Tree;

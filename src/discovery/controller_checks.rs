@@ -101,7 +101,7 @@ fn faults(
             else {
                 return None;
             };
-            updater::flags::lacks(release, flag).then(|| {
+            updater::setup::lacks_flag(release, flag).then(|| {
                 Located::new(
                     ConfigFault::UnknownFlag {
                         flag: flag.clone(),

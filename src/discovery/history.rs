@@ -8,7 +8,7 @@ use jiff::Timestamp;
 
 use super::trail::Trail;
 use crate::model::Current;
-use crate::repo::Log;
+use crate::repo::{Log, Renames};
 
 /// The logs of the repositories that some trails lie in, by their roots.
 pub struct History(HashMap<PathBuf, Log>);
@@ -22,11 +22,18 @@ pub struct Write {
 }
 
 impl History {
-    pub fn since<'a>(start: Timestamp, trails: impl Iterator<Item = &'a Trail<'a>>) -> Self {
+    pub fn since<'a>(
+        start: Timestamp,
+        renames: Renames,
+        trails: impl Iterator<Item = &'a Trail<'a>>,
+    ) -> Self {
         let by_repository = trails.into_group_map_by(|trail| trail.git.root.clone());
         let read = |(root, trails): (PathBuf, Vec<&Trail<'_>>)| {
             let files: HashSet<&str> = trails.iter().map(|trail| trail.file.as_str()).collect();
-            Some((root, Log::since(trails.first()?.git, start, &files).ok()?))
+            Some((
+                root,
+                Log::since(trails.first()?.git, start, &files, renames).ok()?,
+            ))
         };
         Self(by_repository.into_iter().filter_map(read).collect())
     }
@@ -39,10 +46,7 @@ impl History {
     pub fn writes<'a>(&'a self, trail: &'a Trail<'_>) -> impl Iterator<Item = Write> {
         let log = self.log(trail);
         let mut last: Option<(&str, Option<Current>)> = None;
-        let changes = log
-            .into_iter()
-            .flat_map(|log| log.changes(&trail.file))
-            .rev();
+        let changes = log.into_iter().flat_map(|log| log.changes(&trail.file));
         changes.filter_map(move |change| {
             let read = |id: &str| trail.tag_in(&log?.content(id)?);
             let known = last.take().filter(|(id, _)| *id == change.after);

@@ -16,7 +16,6 @@ mod left_out;
 mod nested;
 mod overlay;
 mod passed_over;
-mod patched;
 mod placeholders;
 mod reading;
 mod result;

@@ -2,19 +2,21 @@
 
 use super::reading::{Reading, shared_paths};
 use super::scan::{File, Survey};
-use super::{patched, standalone};
-use crate::model::manifest::Kind;
+use super::standalone;
+use crate::model::manifest::{Kind, Manifest};
 use crate::model::{Gap, PassedOver, Provenance, RenderFailure, Unresolved};
 use crate::render::kustomize::{self, Kustomization, Overlay, is_url};
-use crate::render::trace::Tracer;
-use crate::text::yaml::Node;
+use crate::render::trace::{Tracer, patch_operation};
+use crate::text::yaml::{Field, Node};
 use crate::text::{Located, Location, paths};
+use crate::updater::annotations::{IMAGE_LIST, short_key};
 use crate::updater::markers;
 
 /// Above that of any resource, and falling with a kustomization's depth.
 const OUTERMOST_PRECEDENCE: usize = 100;
 /// Their install manifests hold no Application and no settings.
 const UPSTREAM_PROJECTS: [&str; 2] = ["argoproj/argo-cd", "argoproj-labs/argocd-image-updater"];
+const PATCH_LISTS: [&str; 3] = ["patches", "patchesJson6902", "patchesStrategicMerge"];
 
 pub fn is_wanted(survey: &Survey<'_>, overlay: &Overlay) -> bool {
     let mut files = overlay.files().filter_map(|path| survey.files.get(path));
@@ -54,7 +56,7 @@ pub fn read(survey: &Survey<'_>, overlay: &Overlay) -> Reading {
         reading.pass_over(&upstream.value, PassedOver::UpstreamBase);
     }
     if let Some(unresolved) = unresolved(survey, overlay, failure, all_matter) {
-        patched::read_annotations(overlay, &mut reading);
+        read_patched_annotations(overlay, &mut reading);
         if has_settings_in_options(overlay)
             || overlay
                 .files()
@@ -204,4 +206,71 @@ fn is_upstream(url: &str) -> bool {
             .filter_map(|project| path.strip_prefix(project));
         rests.any(|rest| rest.trim_start_matches(".git").starts_with(['/', '?']))
     })
+}
+
+/// Annotations that a patch puts on an Application that we never saw.
+fn read_patched_annotations(overlay: &Overlay, reading: &mut Reading) {
+    let lists = overlay
+        .nodes()
+        .flat_map(|node| PATCH_LISTS.map(|key| node.items_at(key)));
+    for patch in lists.flatten() {
+        let Some(node) = application_in(overlay, patch) else {
+            continue;
+        };
+        let has_it =
+            |manifest: &Manifest| manifest.node.all_fields().any(|field| field.at == node.at);
+        if reading.manifests.iter().any(has_it) {
+            continue;
+        }
+        let provenance = Provenance {
+            is_rendered: true,
+            is_incomplete: true,
+            inputs: vec![overlay.path.as_str().into()],
+            ..Provenance::default()
+        };
+        reading.manifests.push(Manifest {
+            kind: Kind::Application,
+            node,
+            provenance,
+        });
+    }
+}
+
+/// An Application of just the patch's annotations, placed at its image list.
+fn application_in(overlay: &Overlay, patch: &Node) -> Option<Node> {
+    let body = match patch.get("patch") {
+        Some(inline) => inline.embedded(),
+        None => {
+            let written = patch.text_at("path").or(patch.text())?;
+            overlay
+                .tree
+                .documents(&paths::join(paths::parent(&patch.at.file), written)?)
+                .ok()?
+        }
+    };
+    let merged = body.iter().flat_map(Node::all_fields).cloned();
+    let added = body
+        .iter()
+        .flat_map(Node::descendants)
+        .filter_map(patch_operation);
+    let annotations: Vec<Field> = merged
+        .chain(added)
+        .filter(|field| short_key(field).is_some())
+        .collect();
+
+    let list = annotations
+        .iter()
+        .find(|field| short_key(field) == Some(IMAGE_LIST))?;
+    let at = &list.at.clone();
+    let name = patch
+        .text_at("target.name")
+        .or_else(|| body.first()?.text_at("metadata.name"));
+    let metadata = vec![
+        Field::text("name", name.unwrap_or("(patched)"), at),
+        Field::new("annotations", Node::map(annotations, at)),
+    ];
+    Some(
+        Node::map(vec![Field::new("metadata", Node::map(metadata, at))], at)
+            .with_placeholders_unknown(),
+    )
 }

@@ -25,7 +25,7 @@ use crate::repo::Identity;
 use crate::text::paths;
 use crate::updater::current::Tracked;
 use crate::updater::write::WriteSite;
-use crate::updater::{self, Entry, KnownInstallation, Resource, obstacles, releases, reverter};
+use crate::updater::{self, Entry, KnownInstallation, Resource, declared, releases, reverter};
 
 /// The objects by which other tools update images: a group, a kind, and what to call them.
 const OTHER_TOOLS: [(&str, &str, &str); 2] = [
@@ -269,7 +269,7 @@ impl Subscriber<'_> {
         Subscription {
             id,
             obstacle: obstacle.or_else(|| {
-                obstacles::obstacle(
+                declared::obstacle(
                     &entry,
                     site.source_type,
                     status.is_some() && current.is_none(),

@@ -9,9 +9,8 @@ use futures_util::{StreamExt, stream};
 use itertools::Itertools;
 use tokio::runtime::{Builder, Runtime};
 
-use super::existing::ExistingTags;
 use super::predict::Predictor;
-use super::question::{Options, Question};
+use super::question::{ExistingTags, Options, Question};
 use super::siblings::Siblings;
 use super::{commit, lookup};
 use crate::model::image::is_tag;
@@ -306,7 +305,9 @@ fn likely_winners(questions: &[&Question<'_>], pushes: &Pushes, options: &Option
     };
     let by_date = questions
         .iter()
-        .filter(|question| question.subscription.strategy() == Strategy::NewestBuild);
+        .filter(|question| question.subscription.strategy() == Strategy::NewestBuild)
+        // An exhaustive search may find them in the cache, by their digests.
+        .filter(|_| !options.is_exhaustive);
     let tags = by_date.flat_map(|Question { subscription, .. }| {
         let current = newest_first().find(|tag| subscription.current_tag() == Some(tag));
         [

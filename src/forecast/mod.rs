@@ -1,7 +1,6 @@
 //! Asks the registry for the least that settles each answer: picks, suggestions and replay.
 
 mod commit;
-mod existing;
 mod forecaster;
 pub mod lookup;
 mod origin;

@@ -6,9 +6,8 @@ use futures_util::future::join_all;
 use futures_util::join;
 use jiff::Timestamp;
 
-use super::existing::ExistingTags;
 use super::origin::Tracer;
-use super::question::{Options, Question};
+use super::question::{ExistingTags, Options, Question};
 use super::replay::Contest;
 use super::search::{Search, Searched};
 use super::siblings::Siblings;

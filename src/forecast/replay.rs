@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::existing::ExistingTags;
+use super::question::ExistingTags;
 use super::search::Search;
 use crate::model::{Gap, Inventory, Period, Policy, Ranked, Replay};
 

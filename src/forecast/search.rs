@@ -9,7 +9,7 @@ use std::collections::HashMap;
 use futures_util::{StreamExt, stream};
 use jiff::{SignedDuration, Timestamp};
 
-use super::existing::ExistingTags;
+use super::question::ExistingTags;
 use crate::model::{
     CLOCK_SKEW, Catalog, Child, Gap, Inventory, Pushes, RegistryFailure, Selection, Selector,
     Strategy, Tag,

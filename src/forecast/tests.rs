@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use proptest::prelude::*;
 
-use super::existing::ExistingTags;
+use super::question::ExistingTags;
 use super::search::Search;
 use crate::model::{self, Artifact, Build, ImageConfig, Inventory, PackageName, Strategy, Tag};
 use crate::registry::snapshot::{Recorded, Snapshot};

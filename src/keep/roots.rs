@@ -15,6 +15,7 @@ use crate::model::{
     Analysis, Assessment, Cluster, Current, Gap, Image, KeepReason, Outcome, PackageName, Pick,
     UnknownCause,
 };
+use crate::repo::Renames;
 use crate::repo::Tree;
 use crate::text::wording::pattern;
 
@@ -206,6 +207,7 @@ impl Gatherer {
             .collect_vec();
         let history = History::since(
             Timestamp::UNIX_EPOCH,
+            Renames::Similar,
             trails.iter().filter_map(|(.., trail)| trail.as_ref()),
         );
         let earlier = |trail: &Option<Trail<'_>>| {

@@ -1,4 +1,4 @@
-//! The builds that Applications are set to run, whether the controller or a person sets them.
+//! The builds that Applications are set to run, by the controller or by hand, or that a rollback would set.
 
 use std::sync::Arc;
 
@@ -7,12 +7,12 @@ use super::commit::{CommitFacts, Whereabouts};
 use super::gap::Gap;
 use super::ids::SubscriptionId;
 use super::image::{Image, Tag};
-use super::lineage::Lineage;
-use super::origin::{Origin, SourceRepository};
+use super::origin::{Lineage, Origin, SourceRepository};
 use super::policy::Policy;
 use super::replay::Recorded;
 use super::state::Health;
 use super::subscription::Current;
+use crate::text::Located;
 
 /// One build of one of our images, in one Application.
 #[derive(Clone, Debug)]
@@ -117,4 +117,15 @@ impl Deployed {
             crate::text::paths::name(&self.image.name)
         )
     }
+}
+
+/// A tag that a rollback script has saved as good.
+#[derive(Clone, Debug)]
+pub struct SavedTag {
+    pub key: String,
+    pub tag: Located<String>,
+    /// What the key can mean. Only a key with exactly one meaning can be checked.
+    pub subscriptions: Vec<SubscriptionId>,
+    /// There is a base, and the change does not edit the file.
+    pub is_left_alone: bool,
 }

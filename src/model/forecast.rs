@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::catalog::Catalog;
 use super::commit::{self, CommitFacts};
 use super::controller::Release;
 use super::deployed::MissingTag;
@@ -12,11 +11,10 @@ use super::family::CustomFamily;
 use super::gap::Gap;
 use super::image::Tag;
 use super::inventory::Inventory;
-use super::lineage::Lineage;
-use super::origin::{Origin, SourceRepository};
+use super::origin::{Lineage, Origin, SourceRepository};
 use super::pick::Pick;
 use super::replay::Replay;
-use super::selection::Selection;
+use super::selection::{Catalog, Selection};
 
 #[derive(Clone, Debug)]
 pub struct Forecast {

@@ -10,8 +10,7 @@ use super::commit;
 use super::failure::PushTimesFailure;
 use super::family::{self, CustomFamily, Family};
 use super::image::Tag;
-use super::lineage::{Lineage, Standing};
-use super::origin::{Origin, OriginBasis};
+use super::origin::{Lineage, Origin, OriginBasis, Standing};
 use super::policy::Policy;
 use super::pushes::Pushes;
 
@@ -27,7 +26,8 @@ pub struct Inventory {
     pub push_times_failure: Option<PushTimesFailure>,
     /// What stands before the branch in a package that several services share.
     services: BTreeSet<String>,
-    facts: HashMap<Tag, TagFacts>,
+    /// Boxed, since up to half of a map's slots are empty.
+    facts: HashMap<Tag, Box<TagFacts>>,
     by_digest: HashMap<Tag, Vec<Tag>>,
 }
 
@@ -53,11 +53,11 @@ impl Inventory {
             let family = Family::of(tag, custom);
             (
                 tag.clone(),
-                TagFacts {
+                Box::new(TagFacts {
                     family,
                     digest: None,
                     pushed: None,
-                },
+                }),
             )
         };
         let mut inventory = Self {

@@ -4,7 +4,6 @@ mod analysis;
 mod application;
 mod artifact;
 mod breach;
-mod catalog;
 mod change;
 mod cluster;
 pub mod commit;
@@ -14,7 +13,6 @@ mod deployed;
 mod edit;
 mod failure;
 pub mod family;
-mod filter;
 mod finding;
 mod forecast;
 mod gap;
@@ -22,7 +20,6 @@ mod ids;
 pub mod image;
 mod inventory;
 pub mod labels;
-mod lineage;
 mod listing;
 pub mod manifest;
 mod origin;
@@ -33,8 +30,6 @@ mod pushes;
 mod render_failure;
 mod replay;
 mod retention;
-mod saved_tag;
-mod scope_summary;
 mod selection;
 mod selector;
 #[cfg(test)]
@@ -43,7 +38,6 @@ mod settings;
 pub mod shape;
 mod source;
 mod state;
-mod strategy;
 mod subscription;
 mod write_target;
 
@@ -51,7 +45,6 @@ pub use analysis::{Analysis, Assessment, Comparison, Loosening, Purpose, Tally, 
 pub use application::Application;
 pub use artifact::{Artifact, Build, Child, Dropped, ImageConfig, Outline, Part};
 pub use breach::{Breach, BreachKind, Breaches, Limit, Witness};
-pub use catalog::Catalog;
 pub use change::{Change, CommitRange, Difference, Restarts};
 pub use cluster::{Cluster, Container, LiveApplication, Observed, Pod};
 pub use commit::{CommitFacts, Progress, Relation, Untold, Whereabouts};
@@ -62,24 +55,22 @@ pub use delivery::{
     Breakage, Bystander, Correction, Delivery, NoEffectCause, NotLiveCause, Outcome, UnknownCause,
     Workload, WriteFailure,
 };
-pub use deployed::{AssessedBuild, Deployed, Lookup, MissingTag, Upkeep};
+pub use deployed::{AssessedBuild, Deployed, Lookup, MissingTag, SavedTag, Upkeep};
 pub use edit::{Edit, NewValue};
 pub use failure::{
     Answer, BaseFailure, NetCause, NetFailure, Persistence, PushTimesFailure, RegistryFailure,
     SetFailure, SetFault, StateFailure,
 };
 pub use family::{CustomFamily, Family};
-pub use filter::Filter;
 pub use finding::{Finding, Level, Novelty, Topic};
 pub use forecast::{Advice, AdviceBasis, Evidence, Forecast, Suggestion};
 pub use gap::{Gap, Language, PassedOver, Unresolved};
 pub use ids::{ApplicationId, SubscriptionId};
 pub use image::{Image, PackageName, Tag};
 pub use inventory::{Counts, Inventory, artifact_count, by_size};
-pub use lineage::{Lineage, Standing};
 pub use listing::{Flaw, Listing};
 pub use manifest::Provenance;
-pub use origin::{Claims, Origin, OriginBasis, Silence, SourceRepository};
+pub use origin::{Claims, Lineage, Origin, OriginBasis, Silence, SourceRepository, Standing};
 pub use pick::{Blocker, Exhausted, Pick, Skip, Winner};
 pub use policy::Policy;
 pub use problem::{
@@ -87,16 +78,13 @@ pub use problem::{
 };
 pub use pushes::{CLOCK_SKEW, EARLIEST_REAL_DATE, Push, Pushes};
 pub use render_failure::{Absence, FileFailure, RenderFailure, Unreadable};
-pub use replay::{Period, Recorded, Replay, TagPeriod};
+pub use replay::{Activity, Period, Recorded, Replay, ScopeSummary, TagPeriod};
 pub use retention::{KeepReason, KeptVersion, PackageSummary, Retention};
-pub use saved_tag::SavedTag;
-pub use scope_summary::{Activity, ScopeSummary};
-pub use selection::{Key, Loss, Ranked, Selection, Step};
-pub use selector::Selector;
-pub use settings::{Setting, Settings, Spelling};
+pub use selection::{Catalog, Key, Loss, Ranked, Selection, Step};
+pub use selector::{Filter, Selector};
+pub use settings::{Setting, Settings, Spelling, Strategy};
 pub use source::{Source, SourceType};
 pub use state::{Health, State};
-pub use strategy::Strategy;
 pub use subscription::{
     Certainty, Current, Declaration, DeclaringResource, Reverter, StrategyReset, Subscription,
 };

@@ -8,8 +8,8 @@ use super::gap::Gap;
 use super::image::Tag;
 use super::listing::Flaw;
 use super::selection::{Loss, Selection};
+use super::settings::Strategy;
 use super::source::SourceType;
-use super::strategy::Strategy;
 use crate::text::Located;
 use crate::text::wording::code;
 

@@ -1,11 +1,15 @@
-//! The outcome of selection: the ranking, and for each loser the reason why it lost.
+//! What is known of a package's tags, and the outcome of selection among them: the ranking, and for each
+//! loser the reason why it lost.
 
+use std::collections::{HashMap, HashSet};
 use std::fmt;
+use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::artifact::Dropped;
+use super::artifact::{Build, Dropped};
 use super::image::{Tag, is_tag};
+use super::pushes::Pushes;
 use crate::go::semver::Version;
 use crate::text::wording::code;
 
@@ -122,5 +126,31 @@ impl fmt::Display for Loss {
             Self::Dropped(dropped) => dropped.fmt(f),
             Self::TooOldToRead => write!(f, "was pushed before the winner was built"),
         }
+    }
+}
+
+/// What is known of a package.
+#[derive(Clone, Debug, Default)]
+pub struct Catalog {
+    /// In the registry's order, which on GHCR is oldest first.
+    pub tags: Arc<[Tag]>,
+    /// Only those that were worth reading.
+    pub builds: HashMap<Tag, Build>,
+    /// Tags that are listed, but whose content the registry no longer has.
+    pub missing: HashSet<Tag>,
+    /// Where the registry tells when things were pushed.
+    pub pushes: Option<Arc<Pushes>>,
+}
+
+impl Catalog {
+    pub fn of_names(tags: Arc<[Tag]>) -> Self {
+        Self {
+            tags,
+            ..Self::default()
+        }
+    }
+
+    pub fn pushed(&self, tag: &str) -> Option<Timestamp> {
+        self.pushes.as_ref()?.pushed(tag)
     }
 }

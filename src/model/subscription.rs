@@ -11,9 +11,8 @@ use super::manifest::Provenance;
 use super::pick::Blocker;
 use super::policy::Policy;
 use super::selector::Selector;
-use super::settings::{Settings, Spelling};
+use super::settings::{Settings, Spelling, Strategy};
 use super::source::{Source, SourceType};
-use super::strategy::Strategy;
 use super::write_target::{Destination, Slot, WriteTarget};
 use crate::text::{Located, Location, Partial};
 

@@ -10,9 +10,8 @@ use octocrab::{AuthState, OctoBody, Octocrab, OctocrabBuilder};
 use url::Url;
 
 use super::client::can_carry_secrets;
-use super::environment::variable;
 use super::reply::{Reply, transport_failure};
-use super::secret::Secret;
+use super::secret::{Secret, variable};
 use super::throttle::Throttle;
 use crate::model::{NetCause, NetFailure};
 

@@ -3,13 +3,11 @@
 
 pub mod api;
 mod client;
-mod environment;
 mod reply;
 mod secret;
 mod throttle;
 
 pub use client::{can_carry_secrets, client, is_loopback};
-pub use environment::variable;
 pub use reply::Reply;
-pub use secret::Secret;
+pub use secret::{Secret, variable};
 pub use throttle::Throttle;

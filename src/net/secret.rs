@@ -1,3 +1,5 @@
+//! Tokens from the environment, which do not print.
+
 use std::fmt;
 
 /// A token or password that never prints itself.
@@ -10,7 +12,7 @@ impl Secret {
     }
 
     pub fn from_variable(name: &str) -> Option<Self> {
-        super::environment::variable(name).map(Self)
+        variable(name).map(Self)
     }
 
     pub fn expose(&self) -> &str {
@@ -36,4 +38,10 @@ impl fmt::Debug for Secret {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("***")
     }
+}
+
+/// A variable that is set and not empty. Actions sets empty ones for inputs left out.
+pub fn variable(name: &str) -> Option<String> {
+    let value = std::env::var(name).ok()?.trim().to_owned();
+    (!value.is_empty()).then_some(value)
 }

@@ -28,7 +28,6 @@ pub mod text;
 mod unknowns;
 pub mod verdict;
 mod whereabouts;
-pub mod workflow;
 
 use crate::model::{Analysis, Purpose};
 

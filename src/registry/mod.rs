@@ -5,7 +5,6 @@ mod live;
 mod manifest;
 mod oci;
 mod once;
-mod origin_facts;
 mod package;
 mod packages_api;
 mod pager;

@@ -9,9 +9,9 @@ use futures_util::future::{join_all, try_join_all};
 use jiff::Timestamp;
 
 use super::oci::{Oci, Records};
-use super::origin_facts::OriginFacts;
 use super::packages_api::PackagesApi;
 use super::pager::Pager;
+use super::provenance::OriginFacts;
 use crate::model::{
     Artifact, Build, Child, Claims, ImageConfig, Outline, PackageName, Push, PushTimesFailure,
     Pushes, RegistryFailure, Silence, Tag,

@@ -1,5 +1,8 @@
 //! What labels and buildx's provenance say of a build. All of it is untrusted text.
 
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::model::Claims;
@@ -72,5 +75,21 @@ pub fn in_statement(statement: &Value) -> Claims {
         event: claim(field(WORKFLOW, "/github_event_name")),
         commit: commit(field(VCS, "/revision").or(field(CONTEXT, "/digest/sha1"))),
         source: claim(field(VCS, "/source").or(field(CONTEXT, "/uri"))).or_else(of_workflow),
+    }
+}
+
+/// What was looked up about the origins of a package's builds. Snapshots store it.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct OriginFacts {
+    /// By the digest of the attestation.
+    pub provenance: BTreeMap<String, Claims>,
+    /// Whether the branch holds the commit, by `owner/repository branch commit`.
+    pub comparisons: BTreeMap<String, bool>,
+}
+
+impl OriginFacts {
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
     }
 }

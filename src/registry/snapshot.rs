@@ -8,9 +8,9 @@ use anyhow::{Result, anyhow, bail};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::origin_facts::OriginFacts;
 use super::package::{Contents, Package};
 use super::pager::Pager;
+use super::provenance::OriginFacts;
 use crate::model::{Build, PackageName, Push, PushTimesFailure, Pushes, RegistryFailure, Tag};
 use crate::text::encoding;
 use crate::text::wording::code;

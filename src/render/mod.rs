@@ -11,7 +11,6 @@ mod job;
 pub mod kustomize;
 pub mod layers;
 pub mod literal;
-mod memory;
 pub mod objects;
 pub mod options;
 mod references;

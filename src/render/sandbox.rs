@@ -115,7 +115,7 @@ impl Sandbox {
         let printed = encoding::text(&printed.map_err(failure)?);
         if status.success() {
             Ok(printed)
-        } else if printed.contains("out of memory") || printed.contains("cannot allocate memory") {
+        } else if ran_out_of_memory(&printed) {
             Err(self.too_much_memory())
         } else if printed.contains("no space left on device") {
             Err(failure(io::ErrorKind::StorageFull.into()))
@@ -204,6 +204,17 @@ impl Sandbox {
         let paragraph = from_error.split("\n\n").next().unwrap_or("");
         paragraph.split_whitespace().collect::<Vec<_>>().join(" ")
     }
+}
+
+/// Go's collector does not check every allocation, and crashes in its span queue where one is refused.
+fn ran_out_of_memory(errors: &str) -> bool {
+    [
+        "out of memory",
+        "cannot allocate memory",
+        "runtime.(*spanQueue)",
+    ]
+    .iter()
+    .any(|sign| errors.contains(sign))
 }
 
 fn is_for_version_manager(variable: &str) -> bool {

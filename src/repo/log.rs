@@ -5,13 +5,12 @@ use std::sync::{Mutex, PoisonError};
 
 use jiff::Timestamp;
 
-use super::blobs::Blobs;
-use super::git::{Git, GitError};
+use super::git::{Blobs, Git, GitError};
 
 const LARGEST_VERSION: u64 = 4 << 20;
 
 pub struct Log {
-    /// Oldest first.
+    /// By its name today, newest first.
     by_file: HashMap<String, Vec<FileChange>>,
     /// The date of the first commit, if that is within the time asked for.
     pub begins: Option<Timestamp>,
@@ -28,20 +27,35 @@ pub struct FileChange {
     pub after: String,
 }
 
+/// Which files count as having moved, so that their changes from before that are found.
+#[derive(Clone, Copy)]
+pub enum Renames {
+    Exact,
+    /// Also those that were edited as they moved. One small file can be taken for another.
+    Similar,
+}
+
 impl Log {
     /// Along the first parents, so that a merged change is dated when it arrived.
-    pub fn since(git: &Git, start: Timestamp, files: &HashSet<&str>) -> Result<Self, GitError> {
+    pub fn since(
+        git: &Git,
+        start: Timestamp,
+        files: &HashSet<&str>,
+        renames: Renames,
+    ) -> Result<Self, GitError> {
         let since = format!("--max-age={}", start.as_second().max(0) + 1);
         let listing = git.run(&[
             "log",
             "--first-parent",
             "-m",
-            "--reverse",
             "--root",
             "--raw",
             "-z",
             "--no-abbrev",
-            "--no-renames",
+            match renames {
+                Renames::Exact => "--find-renames=100%",
+                Renames::Similar => "--find-renames",
+            },
             "--no-show-signature",
             "--format=%H %ct %P",
             &since,
@@ -54,23 +68,34 @@ impl Log {
             is_cut_off: false,
             blobs: Mutex::new(git.blobs()?),
         };
+        // By the name at the commit being read, today's names.
+        let mut followed: HashMap<&str, Vec<&str>> =
+            files.iter().map(|file| (*file, vec![*file])).collect();
         let mut commit = None;
         let mut fields = listing.split('\0');
         while let Some(field) = fields.next() {
             match field.split_whitespace().collect::<Vec<_>>()[..] {
-                [mode, _, before, after, _] if mode.starts_with(':') => {
-                    if let Some((file, (id, at))) = fields
-                        .next()
-                        .filter(|file| files.contains(file))
-                        .zip(commit)
-                    {
+                [mode, _, before, after, status] if mode.starts_with(':') => {
+                    let old_name = status.starts_with('R').then(|| fields.next()).flatten();
+                    let Some((name, (id, at))) = fields.next().zip(commit) else {
+                        continue;
+                    };
+                    for file in followed.get(name).into_iter().flatten() {
                         let change = FileChange {
                             commit: String::from(id),
                             at,
                             before: before.to_owned(),
                             after: after.to_owned(),
                         };
-                        log.by_file.entry(file.to_owned()).or_default().push(change);
+                        log.by_file
+                            .entry((*file).to_owned())
+                            .or_default()
+                            .push(change);
+                    }
+                    if let Some(old_name) = old_name
+                        && let Some(files) = followed.remove(name)
+                    {
+                        followed.entry(old_name).or_default().extend(files);
                     }
                 }
                 [id, time, ref parents @ ..] => {

@@ -1,6 +1,5 @@
 //! A repository's files, now or at a revision; scratch copies; and atomic writes.
 
-mod blobs;
 pub mod cache;
 mod checkouts;
 mod clones;
@@ -19,5 +18,5 @@ pub use content::Content;
 pub use disk::{Running, Scratch, exit_cleanly_on_interrupt, replace_file, write_atomically};
 pub use git::Git;
 pub use identity::{Identity, repository_name};
-pub use log::Log;
+pub use log::{Log, Renames};
 pub use tree::{Tree, TreeId, read_outside, relative};

@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::blobs::Blobs;
-use super::git::{Git, GitError};
+use super::git::{Blobs, Git, GitError};
 use crate::model::FileFailure;
 use crate::text::paths;
 

@@ -4,10 +4,9 @@ use std::collections::{HashMap, HashSet};
 
 use rayon::prelude::*;
 
-use super::groups::Groups;
 use super::rule::{Check, Raised, Role, Rule};
 use super::silence;
-use super::subject::{BuildSubject, Facts, Subject};
+use super::subject::{BuildSubject, Facts, Groups, Subject};
 use crate::model::{
     Assessment, Deployed, Finding, Level, Novelty, Outcome, SettingProblem, Subscription,
 };

@@ -1,11 +1,9 @@
 //! From facts to findings. Each rule is one file, named after its id.
 
 mod evaluate;
-mod groups;
 
 mod remedy;
 mod rule;
-mod sample;
 mod sentences;
 mod silence;
 mod subject;
@@ -60,8 +58,7 @@ mod write_reaches_others;
 mod wrong_branch;
 mod wrong_current;
 
-pub use rule::Rule;
-pub use sample::Sample;
+pub use rule::{Rule, Sample};
 pub use subject::Facts;
 
 use crate::model::Finding;

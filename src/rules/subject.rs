@@ -1,12 +1,13 @@
 //! What rules look at.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::hash::Hash;
 
 use jiff::Timestamp;
 
 use crate::model::{
     AssessedBuild, Assessment, Breach, Breaches, CustomFamily, Delivery, Evidence, Forecast, Level,
-    SavedTag, SettingProblem, Standing, State, Subscription, SubscriptionId,
+    Outcome, SavedTag, SettingProblem, Standing, State, Subscription, SubscriptionId,
 };
 use crate::text::wording::code;
 use crate::text::{FileTexts, Location};
@@ -170,4 +171,40 @@ pub struct Exposure {
     pub is_added: bool,
     /// Where the base would have had an ignore comment for it.
     pub lines_in_base: Vec<Location>,
+}
+
+/// The subscriptions that have something in common, so that a rule need not compare every pair.
+#[derive(Default)]
+pub struct Groups<'a> {
+    members: Vec<Vec<&'a Subscription>>,
+    /// For each assessment: its group, and its rank in that group.
+    places: Vec<(usize, usize)>,
+}
+
+impl<'a> Groups<'a> {
+    pub fn of<K: Hash + Eq>(facts: &Facts<'a>, key: impl Fn(&'a Subscription) -> K) -> Self {
+        let mut groups = Self::default();
+        let mut numbers = HashMap::new();
+        for assessment in facts.assessments {
+            let subscription = &assessment.subscription;
+            // The controller skips an image that is not live, so it competes with nothing.
+            let apart = matches!(assessment.delivery.outcome, Outcome::NotLive(_))
+                .then_some(subscription.id);
+            let number = *numbers
+                .entry((key(subscription), apart))
+                .or_insert_with(|| {
+                    groups.members.push(Vec::new());
+                    groups.members.len() - 1
+                });
+            groups.places.push((number, groups.members[number].len()));
+            groups.members[number].push(subscription);
+        }
+        groups
+    }
+
+    /// The members of its group that come before the assessment at `position`.
+    pub fn before(&self, position: usize) -> &[&'a Subscription] {
+        let (number, rank) = self.places[position];
+        &self.members[number][..rank]
+    }
 }

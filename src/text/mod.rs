@@ -3,7 +3,6 @@
 
 pub mod comments;
 pub mod encoding;
-mod file_texts;
 mod groups;
 pub mod hash;
 mod location;
@@ -13,7 +12,6 @@ pub mod shortlist;
 pub mod wording;
 pub mod yaml;
 
-pub use file_texts::FileTexts;
 pub use groups::gather;
-pub use location::{Located, Location};
+pub use location::{FileTexts, Located, Location};
 pub use partial::Partial;

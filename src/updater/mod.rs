@@ -2,16 +2,13 @@
 
 pub mod annotations;
 pub mod current;
-mod declared;
+pub mod declared;
 
-pub mod flags;
 pub mod image_list;
-mod installation;
 pub mod markers;
 mod member;
 pub mod mentions;
 
-pub mod obstacles;
 pub mod releases;
 mod resolve;
 mod resource;
@@ -21,6 +18,6 @@ mod spelling;
 pub mod write;
 
 pub use declared::{Entry, bare_subscription};
-pub use installation::KnownInstallation;
+pub use releases::KnownInstallation;
 pub use resolve::resolve;
 pub use resource::Resource;

@@ -205,6 +205,29 @@ fn just_what_the_roots_need_is_kept_and_no_pick_moves() {
     }
 }
 
+#[test]
+fn tags_from_before_a_folder_moved_are_kept_for_rollback() {
+    for comment in ["", "# moved\n"] {
+        let (repo, hub) = production();
+        repo.git("mv web-prod live");
+        repo.commit([
+            (
+                "apps/web-prod.yaml",
+                repo.read("apps/web-prod.yaml")
+                    .replace(r#""path":"web-prod""#, r#""path":"live""#),
+            ),
+            (
+                "live/kustomization.yaml",
+                repo.read("live/kustomization.yaml") + comment,
+            ),
+        ]);
+        let run = repo.against(&hub, "keep --no-cache").json();
+        let kept = run.json["packages"][0]["keep"].as_array().unwrap();
+        let tags: Vec<&Value> = kept.iter().map(|version| &version["tags"][0]).collect();
+        assert_eq!(tags, ["main-3333333", "main-2222222", "main-1111111"]);
+    }
+}
+
 /// With a stand-in for kustomize, since a missing renderer withholds the list.
 pub fn production() -> (Repo, Hub) {
     let (repo, hub) = fleet();

@@ -1,7 +1,6 @@
 //! Helm charts, rendered by `helm template` on a copy of their files.
 
 pub mod argo;
-mod capabilities;
 pub mod chart;
 mod release;
 mod remote;

@@ -2,7 +2,6 @@
 //! reposerver/repository/repository.go.
 
 use super::super::job::Job;
-use super::capabilities;
 use super::chart::{CHART_FILE, Chart, address_of};
 use super::stage::{Extent, Staging, absent_helpers, chart_files};
 use super::values::{ValuesFile, parameter_argument, values_files};
@@ -11,6 +10,24 @@ use crate::render::confinement::Confinement;
 use crate::render::context::Context;
 use crate::repo::Tree;
 use crate::text::hash;
+
+#[rustfmt::skip]
+const KINDS: [(&str, &[&str]); 14] = [
+    ("v1", &["ConfigMap", "Namespace", "PersistentVolumeClaim", "Pod", "Secret", "Service", "ServiceAccount"]),
+    ("apps/v1", &["DaemonSet", "Deployment", "ReplicaSet", "StatefulSet"]),
+    ("batch/v1", &["CronJob", "Job"]),
+    ("autoscaling/v1", &["HorizontalPodAutoscaler"]),
+    ("autoscaling/v2", &["HorizontalPodAutoscaler"]),
+    ("policy/v1", &["PodDisruptionBudget"]),
+    ("networking.k8s.io/v1", &["Ingress", "IngressClass", "NetworkPolicy"]),
+    ("rbac.authorization.k8s.io/v1", &["ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding"]),
+    ("apiextensions.k8s.io/v1", &["CustomResourceDefinition"]),
+    ("admissionregistration.k8s.io/v1", &["MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"]),
+    ("scheduling.k8s.io/v1", &["PriorityClass"]),
+    ("storage.k8s.io/v1", &["StorageClass"]),
+    ("argoproj.io/v1alpha1", &["Application", "ApplicationSet", "AppProject"]),
+    ("argocd-image-updater.argoproj.io/v1alpha1", &["ImageUpdater"]),
+];
 
 /// A chart with everything that it is rendered with.
 #[derive(Debug)]
@@ -174,7 +191,7 @@ impl Release {
             "chart".to_owned(),
             "--skip-tests".to_owned(),
             format!("--namespace={}", namespace.unwrap_or("argocd")),
-            format!("--api-versions={}", capabilities::api_versions()),
+            format!("--api-versions={}", api_versions()),
         ];
         let options = &self.source.node;
         arguments.extend(
@@ -208,4 +225,17 @@ fn is_helm_name(name: &str) -> bool {
         && name
             .chars()
             .all(|c| matches!(c, 'a'..='z' | '0'..='9' | '-' | '.'))
+}
+
+/// What `.Capabilities.APIVersions.Has` is true of.
+///
+/// Argo CD v3.5.1 passes every group, version and kind of the cluster (controller/state.go and
+/// util/helm/cmd.go). These are the ones that any cluster with the controller has.
+fn api_versions() -> String {
+    let mut all = Vec::new();
+    for (version, kinds) in KINDS {
+        all.push(version.to_owned());
+        all.extend(kinds.iter().map(|kind| format!("{version}/{kind}")));
+    }
+    all.join(",")
 }

@@ -4,7 +4,6 @@ mod embedded;
 mod json;
 mod node;
 mod parse;
-mod typed;
 
 pub use json::to_block_yaml;
 pub use node::{Field, Layout, Node, Style, Value};

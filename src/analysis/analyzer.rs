@@ -89,15 +89,20 @@ impl Analyzer<'_> {
             ));
             findings.retain(|finding| assessed.is_about_a_row(finding));
             let is_empty = assessed.tracked.is_empty() && assessed.builds.is_empty();
-            emptiness = emptiness.or(is_empty.then(|| Gap::UnknownCommit(commit.clone())));
+            emptiness = emptiness.or(is_empty.then(|| Gap::UnknownCommit {
+                commit: commit.clone(),
+                is_offline: self.forecaster.registry.is_none(),
+            }));
         }
         let pushed = &self.options.pushed;
         if !pushed.is_empty() && self.options.purpose == Purpose::Check {
             push::count_only_arrivals(&mut findings, &assessed.tracked, &breaches, pushed);
         }
-        discovery
-            .notes
-            .extend(push::notes(&assessed.tracked, pushed));
+        discovery.notes.extend(push::notes(
+            &assessed.tracked,
+            pushed,
+            &revision.config.families(),
+        ));
         let mut analysis = self.assemble(discovery, assessed, &breaches, findings);
         analysis.gaps.extend(emptiness);
         verdict::conclude(analysis, self.gate)
@@ -119,10 +124,14 @@ impl Analyzer<'_> {
             fetch: base.revision.fetch.clone(),
             ..head.clone()
         };
-        let then = discovery::discover(&standards::base_as_seen_by(head, &base.revision));
+        let seen = standards::base_as_seen_by(head, &base.revision);
+        let mut then = discovery::discover(&seen);
         let (mut now, mut emptiness) = self.discover(head);
         if fetch_turned_revisions(base, head, &then, &now) {
             (now, emptiness) = self.discover(head);
+        }
+        if let Some(applied) = standards::without_newly_applied(&seen, &then, &now) {
+            then = discovery::discover(&applied);
         }
         let others = standards::head_as_seen_by((&base.revision, &then), (head, &now));
         let own = Review {
@@ -147,7 +156,9 @@ impl Analyzer<'_> {
             .as_ref()
             .is_some_and(|comparison| comparison.removed.is_empty())
         {
-            analysis.notes.extend(emptiness);
+            analysis
+                .notes
+                .extend(emptiness.filter(|_| analysis.pinned.is_empty()));
         } else {
             analysis.gaps.extend(emptiness);
         }

@@ -134,6 +134,10 @@ fn from_forecast(
         lineage: forecast.lineage(tag, forecast.current_origin.as_ref(), families),
         origin: forecast.current_origin.clone(),
         source: forecast.source.clone(),
+        gap: forecast
+            .origin_failure()
+            .filter(|_| forecast.current_origin.is_none())
+            .cloned(),
         digest: deployed
             .current
             .digest

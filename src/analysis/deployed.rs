@@ -154,9 +154,17 @@ pub fn find(
                 let upkeep = tracker
                     .map(|subscription| Upkeep::Beside(subscription.id))
                     .or_else(|| ours.upkeep(&image))?;
+                // With no tag a container pulls `latest`, unless the controller is to give it one.
+                let is_bare =
+                    tracker.is_none() && containers.is_some() && reference == image.identity();
+                let pulled = if is_bare {
+                    format!("{reference}:latest")
+                } else {
+                    reference.clone()
+                };
                 let current = Current {
                     certainty: Certainty::InGit,
-                    ..delivery::current_of(&reference, application, &deployment)?
+                    ..delivery::current_of(&pulled, application, &deployment)?
                 };
                 let files = [&*current.at.file, &*application.at.file];
                 Some(Deployed {

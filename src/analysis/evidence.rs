@@ -152,11 +152,11 @@ pub fn turned_revisions(then: &Discovery, now: &Discovery) -> BTreeSet<String> {
 /// then one of the rest, as a note.
 pub fn of_lookups(assessed: &Assessed, breaches: &Breaches) -> (Vec<Gap>, Option<Gap>) {
     let unchecked = |build: &AssessedBuild| {
-        let cause = build.lookup.gap.clone().map(|cause| Gap::UncheckedBuild {
-            name: build.deployed.name(),
-            cause: Box::new(cause),
-        });
-        cause.or_else(|| uncompared(build.deployed.name(), build.lookup.source.as_ref()))
+        untold(
+            build.deployed.name(),
+            build.lookup.gap.as_ref(),
+            build.lookup.source.as_ref(),
+        )
     };
     let (needed, rest): (Vec<_>, Vec<_>) =
         assessed
@@ -177,8 +177,9 @@ pub fn of_lookups(assessed: &Assessed, breaches: &Breaches) -> (Vec<Gap>, Option
         moves && assessment.forecast.pick_origin.is_none()
     });
     let of_picks = new_picks.filter_map(|assessment| {
-        uncompared(
+        untold(
             assessment.subscription.name(),
+            assessment.forecast.origin_failure(),
             assessment.forecast.source.as_ref(),
         )
     });
@@ -193,7 +194,14 @@ pub fn of_lookups(assessed: &Assessed, breaches: &Breaches) -> (Vec<Gap>, Option
     )
 }
 
-fn uncompared(name: String, source: Option<&SourceRepository>) -> Option<Gap> {
+/// The registry's failure, or else GitHub's.
+fn untold(name: String, gap: Option<&Gap>, source: Option<&SourceRepository>) -> Option<Gap> {
+    if let Some(cause) = gap {
+        return Some(Gap::UncheckedBuild {
+            name,
+            cause: Box::new(cause.clone()),
+        });
+    }
     let source = source.filter(|source| source.has_failed())?;
     Some(Gap::UncheckedOrigin {
         name,

@@ -228,10 +228,8 @@ fn settings(
 fn gets_another_tag(after: &Assessment) -> Option<bool> {
     let before = after.before.as_deref();
     let current = after.subscription.current_tag();
-    if before
-        .is_some_and(|before| current.is_some() && before.subscription.current_tag() != current)
-    {
-        return Some(true);
+    if before.is_some_and(|before| before.subscription.current_tag() != current) {
+        return current.map(|_| true);
     }
     if after.delivery.outcome.is_broken() {
         return Some(false);

@@ -3,7 +3,8 @@
 use std::collections::{BTreeSet, HashSet};
 
 use crate::model::{
-    Assessment, BreachKind, Breaches, Finding, Gap, Image, Novelty, Subscription, Topic, family,
+    Assessment, BreachKind, Breaches, CustomFamily, Finding, Gap, Image, Novelty, Standing,
+    Subscription, Topic, family,
 };
 
 pub fn is_of_pushed_package(subscription: &Subscription, pushed: &[Image]) -> bool {
@@ -76,7 +77,7 @@ pub fn count_only_arrivals(
 }
 
 /// Where each push lands.
-pub fn notes(assessments: &[Assessment], pushed: &[Image]) -> Vec<Gap> {
+pub fn notes(assessments: &[Assessment], pushed: &[Image], families: &[CustomFamily]) -> Vec<Gap> {
     let images: BTreeSet<String> = pushed.iter().map(Image::identity).collect();
     let note = |image: String| {
         let package = Image::parse(&image).package();
@@ -87,6 +88,21 @@ pub fn notes(assessments: &[Assessment], pushed: &[Image]) -> Vec<Gap> {
         let landing = trackers.iter().filter(|assessment| {
             picks_pushed(assessment, pushed) && !assessment.delivery.outcome.is_broken()
         });
+        let is_unjudged = landing.clone().any(
+            |Assessment {
+                 subscription,
+                 forecast,
+                 ..
+             }| {
+                let lineage = forecast
+                    .pick
+                    .tag()
+                    .map(|tag| forecast.lineage(tag, forecast.pick_origin.as_ref(), families));
+                lineage
+                    .zip(subscription.policy.as_ref())
+                    .is_some_and(|(lineage, policy)| lineage.standing(policy) == Standing::Unknown)
+            },
+        );
         let names: Vec<String> = landing
             .map(|assessment| assessment.subscription.name())
             .collect();
@@ -97,7 +113,11 @@ pub fn notes(assessments: &[Assessment], pushed: &[Image]) -> Vec<Gap> {
             || trackers
                 .iter()
                 .all(|assessment| assessment.forecast.pick.is_settled());
-        is_known.then_some(Gap::PushLands { image, names })
+        is_known.then_some(Gap::PushLands {
+            image,
+            names,
+            is_unjudged,
+        })
     };
     images.into_iter().filter_map(note).collect()
 }

@@ -83,6 +83,56 @@ pub fn base_as_seen_by(head: &Revision, base: &Revision) -> Revision {
     seen
 }
 
+/// The base without the manifests that lay there unapplied, and that one of its Applications now takes
+/// in. They exposed nothing before. `None` where there are none.
+pub fn without_newly_applied(
+    base: &Revision,
+    then: &Discovery,
+    now: &Discovery,
+) -> Option<Revision> {
+    let read_before: HashSet<_> = then
+        .deployments
+        .values()
+        .flat_map(|deployment| deployment.inputs())
+        .map(|input| &input.path)
+        .collect();
+    let resources = then
+        .all_subscriptions()
+        .filter_map(|subscription| Some(&subscription.declaration.resource.as_ref()?.at.file));
+    let unapplied: HashSet<_> = then
+        .applications
+        .iter()
+        .map(|application| &application.at.file)
+        .chain(resources)
+        .filter(|file| !read_before.contains(file))
+        .collect();
+    let fully_read: HashSet<_> = then
+        .applications
+        .iter()
+        .filter(|parent| !then.deployment(parent).lacks_a_source())
+        .map(|parent| &parent.name)
+        .collect();
+    let mut seen = base.clone();
+    for parent in now
+        .applications
+        .iter()
+        .filter(|parent| fully_read.contains(&parent.name))
+    {
+        let deployment = now.deployment(parent);
+        let files = deployment
+            .sources
+            .iter()
+            .flat_map(|source| &source.inputs)
+            .map(|input| &input.path);
+        for file in files.filter(|file| unapplied.contains(file) && **file != parent.at.file) {
+            seen.tree
+                .substitutes_mut()
+                .insert(file.to_string(), Vec::new().into());
+        }
+    }
+    (seen.tree.substitutes().len() > base.tree.substitutes().len()).then_some(seen)
+}
+
 /// The head's files under the base's configuration: with the base's controllers and, if both differ,
 /// with the head's. None where the change alters nothing that judges it.
 pub fn head_as_seen_by(

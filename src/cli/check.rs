@@ -148,7 +148,8 @@ fn annotate_instead(
         ""
     };
     let warning = format!(
-        "the check run was not posted in full: {cause:#}.{need} Annotating through workflow commands instead."
+        "the check run was not posted in full: {cause:#}.{need} Annotating through workflow \
+         commands instead."
     );
     terminal::say("warning", &warning);
     let commands = annotation::commands(&annotations[*posted..]);

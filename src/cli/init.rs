@@ -55,6 +55,7 @@ pub fn run(arguments: &Arguments, shared: &Shared) -> Result<u8> {
             arguments.dry_run,
         )?);
         said.push(init::outcome(&analyzer.run(&revision)));
+        said.extend(init::caution(&proposal).map(str::to_owned));
     }
     let is_on_github =
         git.is_some_and(|git| git.remote_urls().iter().any(|url| url.contains("github")));

@@ -40,7 +40,8 @@ pub fn run(arguments: &Arguments, shared: &Shared) -> Result<u8> {
     if shared.offline || shared.snapshot.is_some() {
         terminal::say(
             "incomplete",
-            "a list for another time would delete what runs now. Run `keep` without `--offline` and `--snapshot`.",
+            "a list for another time would delete what runs now. Run `keep` without `--offline` \
+             and `--snapshot`.",
         );
         return Ok(3);
     }
@@ -61,7 +62,8 @@ pub fn run(arguments: &Arguments, shared: &Shared) -> Result<u8> {
     };
     ensure!(
         !packages.is_empty(),
-        "this repository uses no package on GHCR that its own account holds. Name one, as in `would-deploy keep ghcr.io/acme/web`."
+        "this repository uses no package on GHCR that its own account holds. Name one, as in \
+         `would-deploy keep ghcr.io/acme/web`."
     );
     let request = keep::Request {
         revision,

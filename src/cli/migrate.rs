@@ -39,7 +39,8 @@ pub fn run(Arguments { to }: &Arguments, shared: &Shared) -> Result<u8> {
         let is_ours = repo::read_outside(earlier).is_ok_and(|text| is_as_written(&text));
         ensure!(
             is_ours,
-            "`{}` is not as `migrate` wrote it, so it is left alone. Name another file, or delete that one.",
+            "`{}` is not as `migrate` wrote it, so it is left alone. Name another file, or delete \
+             that one.",
             earlier.display()
         );
         // It is about to be replaced, so it is part of neither form.
@@ -52,7 +53,10 @@ pub fn run(Arguments { to }: &Arguments, shared: &Shared) -> Result<u8> {
     let session = Session::new(shared)?;
     let analyzer = session.analyzer(Purpose::Check, FailOn::Never);
     let migration = crate::migrate::migrate(&revision, *to, &|revision| analyzer.run(revision))?
-        .context("no Application here has updater annotations and lacks an ImageUpdater, so there is nothing to migrate")?;
+        .context(
+            "no Application here has updater annotations and lacks an ImageUpdater, so there is \
+             nothing to migrate",
+        )?;
     for difference in &migration.differences {
         terminal::say("differs", &words::difference(difference, *to));
     }

@@ -215,7 +215,8 @@ impl ConfigFile {
         })?;
         if let Some(format) = file.format.filter(|format| *format != FORMAT) {
             bail!(
-                "{name} has format {format}, and this release reads format {FORMAT}. Upgrade would-deploy."
+                "{name} has format {format}, and this release reads format {FORMAT}. Upgrade \
+                 would-deploy."
             );
         }
         if let Some(rule) = file

@@ -38,7 +38,8 @@ fn is_reference(object: &Node, node: &Node) -> bool {
     !is_in_set && (is_ours("chart") || is_ours("repoURL") || is_ours("name") && node.has("repo"))
 }
 
-fn read_release(layers: &[Node], reading: &mut Reading) {
+/// `layers` are its values, the weakest first.
+pub fn read_release(layers: &[Node], reading: &mut Reading) {
     let values = Node::merge_all(layers);
     let provenance = Provenance {
         is_rendered: layers.len() > 1,

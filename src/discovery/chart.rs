@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::reading::{Reading, shared_paths};
 use super::scan::{File, Survey};
-use super::standalone;
+use super::{argo_charts, standalone};
 use crate::model::manifest::Manifest;
 use crate::model::{Gap, PassedOver, Provenance, RenderFailure, Unresolved};
 use crate::render::helm::{CHART_FILE, Chart, Extent, Release};
@@ -52,13 +52,25 @@ pub fn read(
         release,
         templates: templates(survey, &release.chart),
     };
-    if reader.settings_at().is_none() && !makes_manifests(survey, &release.chart) {
-        Reading::default()
-    } else if is_too_deep {
-        reader.literally(RenderFailure::NestedTooDeeply)
-    } else {
-        reader.render()
+    let is_wanted = reader.settings_at().is_some() || makes_manifests(survey, &release.chart);
+    let mut reading = match is_wanted {
+        false => Reading::default(),
+        true if is_too_deep => reader.literally(RenderFailure::NestedTooDeeply),
+        true => reader.render(),
+    };
+    // Argo's own charts need not be here to tell what they make of their values.
+    if let Some(key) = release
+        .chart
+        .absent_argo_key()
+        .filter(|_| !(is_wanted && release.fetches_dependencies))
+    {
+        let layers: Vec<Node> = reader
+            .values()
+            .filter_map(|values| Some(values.field_named(key)?.value.clone()))
+            .collect();
+        argo_charts::read_release(&layers, &mut reading);
     }
+    reading
 }
 
 struct ChartReader<'a> {
@@ -178,14 +190,16 @@ impl ChartReader<'_> {
         tracer
     }
 
+    /// The weakest first.
+    fn values(&self) -> impl Iterator<Item = &Node> {
+        let layers = self.source.layers.iter().rev();
+        layers
+            .filter(|layer| matches!(layer.body, LayerBody::Values(_)))
+            .flat_map(|layer| layer.nodes_with(""))
+    }
+
     fn values_for_absent_dependencies(&self) -> Vec<Node> {
-        let values = self
-            .source
-            .layers
-            .iter()
-            .rev()
-            .filter(|layer| matches!(layer.body, LayerBody::Values(_)));
-        let merged = Node::merge_all(values.flat_map(|layer| layer.nodes_with("")));
+        let merged = Node::merge_all(self.values());
         let fields = self
             .release
             .chart

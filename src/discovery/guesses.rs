@@ -116,12 +116,13 @@ impl Guesses {
                     .files
                     .under(folder)
                     .any(|file| file.settings_at.is_some());
-                chart
+                chart.as_ref().is_some_and(|chart| {
+                    has_settings
+                        || chart.absent_argo_key().is_some()
+                        || chart::makes_manifests(survey, chart)
+                }) || overlay
                     .as_ref()
-                    .is_some_and(|chart| has_settings || chart::makes_manifests(survey, chart))
-                    || overlay
-                        .as_ref()
-                        .is_some_and(|overlay| overlay::is_wanted(survey, overlay))
+                    .is_some_and(|overlay| overlay::is_wanted(survey, overlay))
             })
     }
 

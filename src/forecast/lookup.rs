@@ -5,6 +5,7 @@ use futures_util::{StreamExt, stream};
 
 use super::origin::Tracer;
 use super::search::TAGS_AT_ONCE;
+use crate::model::family::Kind;
 use crate::model::{
     Child, CustomFamily, Deployed, Family, Inventory, Lineage, Lookup, MissingTag, Origin,
     OriginBasis, Pushes, Selector, Strategy,
@@ -32,26 +33,34 @@ pub fn by_name(deployed: &Deployed, families: &[CustomFamily]) -> Lookup {
     }
 }
 
-/// Reads as much as it takes to learn which tags a pinned digest has.
+/// Reads as much as it takes to learn the other tags of a pinned digest and, under a policy, of a bare hash.
 pub async fn find_digests(package: &Package, inventory: &Inventory, builds: &[&Deployed]) {
     let digests: Vec<&str> = builds
         .iter()
         .filter_map(|deployed| deployed.current.digest.as_deref())
         .collect();
+    let under_policy = builds.iter().filter(|deployed| deployed.policy.is_some());
+    let hashes: Vec<&str> = under_policy
+        .filter_map(|deployed| deployed.current.tag.as_deref())
+        .filter(|tag| inventory.is_kind(tag, Kind::Hash))
+        .collect();
     let has_all = |pushes: &Pushes| {
-        digests
-            .iter()
-            .all(|digest| pushes.list.iter().any(|push| *push.digest == **digest))
+        let has_digest = |digest: &&str| pushes.list.iter().any(|push| *push.digest == **digest);
+        digests.iter().all(has_digest) && hashes.iter().all(|tag| pushes.of(tag).is_some())
     };
-    if digests.is_empty() || package.pushes_until(has_all).await.is_ok() || package.is_metered {
+    if digests.is_empty() && hashes.is_empty()
+        || package.pushes_until(has_all).await.is_ok()
+        || package.is_metered
+    {
         return;
     }
     let named = inventory
         .tags
         .iter()
         .rev()
+        .map(|tag| &**tag)
         .filter(|tag| inventory.family(tag).is_some_and(Family::names_branch));
-    let reads = stream::iter(named.take(MOST_READ_FOR_A_DIGEST))
+    let reads = stream::iter(named.take(MOST_READ_FOR_A_DIGEST).chain(hashes))
         .map(|tag| package.build(tag, None, &|_| false));
     reads.buffer_unordered(TAGS_AT_ONCE).count().await;
 }
@@ -80,6 +89,7 @@ pub async fn look_up(
     let (lineage, origin) = traced.unwrap_or((named.lineage, named.origin));
     let digest = digest.or_else(|| inventory.digest(tag?)).map(str::to_owned);
     Lookup {
+        gap: tracer.failure().filter(|_| origin.is_none()),
         lineage,
         origin,
         digest,

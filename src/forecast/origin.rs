@@ -4,8 +4,8 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 
 use crate::model::{
-    Artifact, Build, Child, Claims, Family, Inventory, Origin, OriginBasis, Policy, Selector,
-    SourceRepository, Strategy, Subscription, family,
+    Artifact, Build, Child, Claims, Family, Gap, Inventory, Origin, OriginBasis, Policy,
+    RegistryFailure, Selector, SourceRepository, Strategy, Subscription, family,
 };
 use crate::registry::Package;
 
@@ -22,6 +22,8 @@ pub struct Tracer<'a> {
     selector: Option<&'a Selector>,
     requests_left: Cell<usize>,
     source: RefCell<Option<SourceRepository>>,
+    /// The first read that failed, and might have told an origin.
+    failure: RefCell<Option<Gap>>,
 }
 
 impl<'a> Tracer<'a> {
@@ -45,6 +47,7 @@ impl<'a> Tracer<'a> {
             selector,
             requests_left: Cell::new(requests),
             source: RefCell::default(),
+            failure: RefCell::default(),
         }
     }
 
@@ -77,6 +80,25 @@ impl<'a> Tracer<'a> {
         self.source.take().or_else(labelled)
     }
 
+    pub fn failure(&self) -> Option<Gap> {
+        self.failure.take()
+    }
+
+    /// What the registry lacks, or a snapshot left out, is no failure.
+    fn noting<T>(&self, reference: &str, read: Result<T, RegistryFailure>) -> Option<T> {
+        let note = |failure: &RegistryFailure| {
+            if !failure.is_missing() && *failure != RegistryFailure::BuildNotRecorded {
+                self.failure
+                    .borrow_mut()
+                    .get_or_insert(Gap::ManifestUnread {
+                        reference: reference.to_owned(),
+                        failure: failure.clone(),
+                    });
+            }
+        };
+        read.inspect_err(note).ok()
+    }
+
     fn spend(&self, requests: usize) -> Option<()> {
         self.requests_left
             .set(self.requests_left.get().checked_sub(requests)?);
@@ -90,7 +112,10 @@ impl<'a> Tracer<'a> {
         }
         (self.requests_left.get() > 0).then_some(())?;
         self.spend(usize::from(!is_read))?;
-        let outline = self.package.build(reference, None, &|_| false).await.ok()?;
+        let outline = self.noting(
+            reference,
+            self.package.build(reference, None, &|_| false).await,
+        )?;
         let provenance = self.provenance(&outline).await.unwrap_or_default();
         if let Some(origin) = attested(&provenance) {
             return Some(origin);
@@ -121,7 +146,10 @@ impl<'a> Tracer<'a> {
     /// The commit and the repository that a build's provenance or labels name.
     pub async fn commit(&self, reference: &str) -> Option<(Option<String>, Option<String>)> {
         self.spend(1)?;
-        let outline = self.package.build(reference, None, &|_| false).await.ok()?;
+        let outline = self.noting(
+            reference,
+            self.package.build(reference, None, &|_| false).await,
+        )?;
         let claims = match self
             .provenance(&outline)
             .await
@@ -143,7 +171,10 @@ impl<'a> Tracer<'a> {
             .iter()
             .find(|child| !child.is_runnable())?;
         self.spend(1)?;
-        let claims = self.package.provenance(&attestation.digest).await?;
+        let claims = self.noting(
+            &attestation.digest,
+            self.package.provenance(&attestation.digest).await,
+        )??;
         self.spend(1);
         Some(claims)
     }
@@ -157,8 +188,8 @@ impl<'a> Tracer<'a> {
         let build = self
             .package
             .build(reference, None, &|child| self.wants(child))
-            .await
-            .ok()?;
+            .await;
+        let build = self.noting(reference, build)?;
         let labels = labels_of(&build)?;
         // An image inherits its base's labels, which then describe another account's project.
         let is_its_own = labels

@@ -99,6 +99,7 @@ impl<'a> Predictor<'a> {
             may_ask,
         );
         let [pick_origin, current_origin] = tracer.both(subscription, draft.pick.tag()).await;
+        let origin_failure = tracer.failure();
         let source = tracer.source(
             draft
                 .pick
@@ -106,6 +107,7 @@ impl<'a> Predictor<'a> {
                 .and_then(|tag| draft.searched.catalog.builds.get(tag)),
         );
         let evidence = Evidence {
+            origin_failure,
             missing_current: draft.missing_current,
             inventory,
             other_release: other_release(subscription, &draft.searched.catalog, &draft.pick),

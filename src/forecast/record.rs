@@ -13,9 +13,8 @@ use crate::model::{
     Build, Catalog, Child, Deployed, Flaw, Inventory, PackageName, PushTimesFailure,
     RegistryFailure, Selector, Subscription, Tag,
 };
-use crate::registry::LikelyReads;
-use crate::registry::Package;
 use crate::registry::snapshot::{Recorded, RecordedFailure};
+use crate::registry::{LikelyReads, Package};
 
 /// A snapshot keeps each failure in words, which any later release can show.
 #[derive(Clone, Copy)]

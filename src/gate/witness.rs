@@ -161,11 +161,36 @@ impl<'a> Witnesses<'a> {
                 .filter(|literal| selector.would_rank(&literal.tag))
                 .cloned(),
         );
+        if let [_, counterpart] = both {
+            admitted.extend(spelt.iter().filter_map(|literal| {
+                past_lost_anchor(&literal.tag, selector, &counterpart.selector)
+            }));
+        }
         admitted.extend(
             branches.filter_map(|(branch, lineage)| try_branch(&branch, lineage, Witness::MadeUp)),
         );
         admitted
     }
+}
+
+/// A filter that loses its `^` also admits the branches whose names end as its own does.
+fn past_lost_anchor(
+    literal: &str,
+    selector: &Selector,
+    counterpart: &Selector,
+) -> Option<Admitted> {
+    let tag = format!("{UNHEARD_OF}-{literal}");
+    let is_lost = [selector, counterpart]
+        .iter()
+        .all(|side| side.would_rank(literal))
+        && selector.would_rank(&tag)
+        && !counterpart.would_rank(&tag)
+        && !selector.would_rank(&format!("{UNHEARD_OF}-{COMMIT}"));
+    is_lost.then(|| Admitted {
+        lineage: Lineage::of_branch(&Family::of(&tag, &[]).name),
+        tag,
+        witness: Witness::MadeUp,
+    })
 }
 
 /// Equal for subscriptions that admit the same names.

@@ -16,8 +16,7 @@ use crate::model::{
     Analysis, Cluster, Gap, KeepReason, KeptVersion, PackageName, PackageSummary, PushTimesFailure,
     Retention, Strategy, Subscription, Tag,
 };
-use crate::registry::LikelyReads;
-use crate::registry::Package;
+use crate::registry::{LikelyReads, Package};
 
 pub const USUAL_ROLLBACKS: usize = 5;
 

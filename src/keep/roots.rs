@@ -15,8 +15,7 @@ use crate::model::{
     Analysis, Assessment, Cluster, Current, Gap, Image, KeepReason, Outcome, PackageName, Pick,
     UnknownCause,
 };
-use crate::repo::Renames;
-use crate::repo::Tree;
+use crate::repo::{Renames, Tree};
 use crate::text::wording::pattern;
 
 #[derive(Default)]

@@ -216,6 +216,10 @@ impl Analysis {
             .any(|gap| matches!(gap, Gap::NoSettings { .. }))
     }
 
+    pub fn selects_nothing(&self) -> bool {
+        self.gaps.iter().any(|gap| matches!(gap, Gap::NoneSelected))
+    }
+
     pub fn period(&self) -> Option<Period> {
         match self.purpose {
             Purpose::Report(period) => Some(period),

@@ -73,7 +73,8 @@ impl Edit {
                 application,
                 operations,
             } => Some(format!(
-                "add {} to `patches` in {}, with the name as it is before any `namePrefix` or `nameSuffix`",
+                "add {} to `patches` in {}, with the name as it is before any `namePrefix` or \
+                 `nameSuffix`",
                 code(Self::patch(application, operations)),
                 code(&at.file)
             )),

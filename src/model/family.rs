@@ -412,7 +412,8 @@ mod tests {
             (
                 "main",
                 Kind::Branch,
-                "main main-32e4b43 main-412 main412 main-20260820-32e4b43 main-1234567 main_32e4b43 main-latest",
+                "main main-32e4b43 main-412 main412 main-20260820-32e4b43 main-1234567 \
+                 main_32e4b43 main-latest",
             ),
             (
                 "main",

@@ -169,10 +169,13 @@ impl Finding {
         let Self { remedy, rule, .. } = self;
         match self.novelty {
             Novelty::UnderBase => format!(
-                "{remedy} This is judged by the base's policy and controller. To do it on purpose, widen the policy first, in a pull request of its own, or put `# would-deploy: ignore[{rule}]` on the line."
+                "{remedy} This is judged by the base's policy and controller. To do it on \
+                 purpose, widen the policy first, in a pull request of its own, or put `# \
+                 would-deploy: ignore[{rule}]` on the line."
             ),
             Novelty::OutgrowsComment => format!(
-                "{remedy} The ignore comment there was written for something else. To do this on purpose, give it a new reason."
+                "{remedy} The ignore comment there was written for something else. To do this on \
+                 purpose, give it a new reason."
             ),
             _ => remedy.clone(),
         }

@@ -40,6 +40,8 @@ pub struct Evidence {
     pub selection: Selection,
     pub advice: Advice,
     pub missing_current: Option<MissingTag>,
+    /// Why the origin of the pick, or of the current tag, was not read.
+    pub origin_failure: Option<Gap>,
     pub current_built: Option<Timestamp>,
     /// Present where a moving tag wins.
     pub without_moving_tags: Option<Pick>,
@@ -99,6 +101,10 @@ impl Forecast {
         Inventory::holding(tag, known, families)
             .lineage(tag)
             .or_origin(origin)
+    }
+
+    pub fn origin_failure(&self) -> Option<&Gap> {
+        self.evidence.as_ref()?.origin_failure.as_ref()
     }
 
     /// The tag itself or, for a commit that is no tag, its best build.

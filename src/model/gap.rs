@@ -96,6 +96,8 @@ pub enum Gap {
     UntrackedPush(String),
     /// The subscriptions that would pick a pushed tag.
     PushLands {
+        /// No pushed tag names a branch, so a policy could not be checked.
+        is_unjudged: bool,
         image: String,
         names: Vec<String>,
     },
@@ -154,7 +156,10 @@ pub enum Gap {
     /// `--app`, `--label` and `--namespace` leave no Application.
     NoneSelected,
     /// No image is known to come from the repository of this commit.
-    UnknownCommit(String),
+    UnknownCommit {
+        commit: String,
+        is_offline: bool,
+    },
     /// These images may come from the commit's repository, and could not be asked.
     NotCompared(Vec<String>),
     /// This Application tracks nothing, and runs none of our images.

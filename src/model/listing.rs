@@ -88,8 +88,12 @@ impl fmt::Display for Flaw {
                 "{} stays as it is written, because its ApplicationSet lacks `goTemplate`",
                 code(written)
             ),
-            Self::MissingParameter { written } => format!("{} stays as it is written, because this element of the ApplicationSet lacks the parameter", code(written)),
-Self::RangeTail { written } => format!(
+            Self::MissingParameter { written } => format!(
+                "{} stays as it is written, because this element of the ApplicationSet lacks the \
+                 parameter",
+                code(written)
+            ),
+            Self::RangeTail { written } => format!(
                 "the comma before {} starts a new image, so the range before it loses that bound",
                 code(written)
             ),
@@ -132,8 +136,12 @@ Self::RangeTail { written } => format!(
                     code(image)
                 )
             }
-            Self::CutLibrary { image } => format!("the controller cuts `library/` out of {}, on any registry, and so looks for an image that is not there", code(image)),
- Self::TagBeforeDigest { reference } => format!(
+            Self::CutLibrary { image } => format!(
+                "the controller cuts `library/` out of {}, on any registry, and so looks for an \
+                 image that is not there",
+                code(image)
+            ),
+            Self::TagBeforeDigest { reference } => format!(
                 "this controller drops the tag before the digest in {}, so no constraint applies",
                 code(reference)
             ),

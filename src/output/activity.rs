@@ -63,7 +63,10 @@ pub fn by_scope(analysis: &Analysis) -> Section {
         "Wait",
         "Applications",
     ];
-    let mut footnote = "Time on a forbidden branch is added up over the images. The wait is the median time from a push to the commit that deploys it. Figures in brackets are for the period before.".to_owned();
+    let mut footnote = "Time on a forbidden branch is added up over the images. The wait is the \
+                        median time from a push to the commit that deploys it. Figures in \
+                        brackets are for the period before."
+        .to_owned();
     let replayed = analysis.scopes.iter().map(|scope| scope.replayed).sum();
     if replayed > 0 {
         footnote += &format!(

@@ -181,12 +181,14 @@ fn from_before(analysis: &Analysis) -> Option<Block<'_>> {
         0,
         Block::Causes(cause::batches(causes, analysis.wants_details)),
     );
-    let summary = format!(
-        "{} from before this change, not counted",
-        count(findings, "finding")
-    );
+    // Without a base, the only findings that do not count are those beside a push.
+    let (which, heading) = match analysis.comparison {
+        Some(_) => ("from before this change", "From before this change"),
+        None => ("that this push does not cause", "Not caused by this push"),
+    };
+    let summary = format!("{} {which}, not counted", count(findings, "finding"));
     if analysis.wants_details {
-        blocks.insert(0, Block::Heading("From before this change".to_owned()));
+        blocks.insert(0, Block::Heading(heading.to_owned()));
     }
     (findings > 0).then_some(Block::Folded {
         summary,

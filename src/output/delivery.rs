@@ -53,7 +53,8 @@ pub fn unknown_cause(cause: &UnknownCause) -> String {
                 .into()
         }
         UnknownCause::Renamed(url) => format!(
-            "the source is in {}. If that is this repository's former name, pass {}, or add it to `repository-urls`.",
+            "the source is in {}. If that is this repository's former name, pass {}, or add it to \
+             `repository-urls`.",
             code(url),
             code(format!("--source {url}=."))
         ),

@@ -12,20 +12,73 @@ const CLUSTER_ADVICE: &str =
 
 pub fn words(gap: &Gap) -> String {
     match gap {
-        Gap::CurrentUnknown(name) => format!("only the cluster holds the current tag of {}. Pass the output of `kubectl get applications,pods -A -o json` as `--running`.", code(name)),
-Gap::ImageUnknown { name, cause: Some(cause) } => format!("for {}, {}", code(name), words(cause)),
-Gap::ImageUnknown { name, cause: None } => format!("{} is settings-only, so its pick is not known. Take it off that list.", code(name)),
-Gap::MayNameBuilds(at) => format!("{} could not be read in full, and may name any build. `would-deploy check` says why.", code(at)),
-Gap::TooLittleHistory => "git's log does not reach back over the rollbacks to keep. Use a full clone, as with `fetch-depth: 0`.".to_owned(),
-Gap::VersionsUnlisted(cause) => format!("its versions could not be listed: {}", failure::push_times(cause)),
-Gap::ManifestUnread { reference, failure: cause } => format!("the manifest of {} was not read: {}", code(reference), failure::registry(cause)),
-Gap::QuotaTooSmall { needed, left } => format!("listing the versions takes {} to GitHub's API, and the token has {left} left this hour. Name fewer packages, or set `GHCR_TOKEN` to a personal token.", count(*needed, "more request")),
-Gap::NothingKept => "nothing here runs or names any of its versions, so a clean-up would delete them all. Check the name, and that this is the repository that deploys it.".to_owned(),
-Gap::NoneSelected => "No Application matches `--app`, `--label` and `--namespace`. Run `would-deploy status` without them to see the names.".to_owned(),
-Gap::UnknownCommit(commit) => format!("No image is known to come from commit {}. Check the hash, and that it is pushed. If its repository is private, set `SOURCE_TOKEN` to a token that reads it.", code(commit)),
-Gap::NotCompared(names) => format!("The registry or GitHub did not answer for {}, which may come from this commit too.", series(names.iter().map(code), "and")),
-Gap::NothingOfOurs(name) => format!("{} tracks no image, and is not known to run one of yours. `would-deploy status` lists those that do.", code(name)),
-Gap::File(cause) => format!(
+        Gap::CurrentUnknown(name) => format!(
+            "only the cluster holds the current tag of {}. Pass the output of `kubectl get \
+             applications,pods -A -o json` as `--running`.",
+            code(name)
+        ),
+        Gap::ImageUnknown {
+            name,
+            cause: Some(cause),
+        } => format!("for {}, {}", code(name), words(cause)),
+        Gap::ImageUnknown { name, cause: None } => format!(
+            "{} is settings-only, so its pick is not known. Take it off that list.",
+            code(name)
+        ),
+        Gap::MayNameBuilds(at) => format!(
+            "{} could not be read in full, and may name any build. `would-deploy check` says why.",
+            code(at)
+        ),
+        Gap::TooLittleHistory => "git's log does not reach back over the rollbacks to keep. Use a \
+                                  full clone, as with `fetch-depth: 0`."
+            .to_owned(),
+        Gap::VersionsUnlisted(cause) => format!(
+            "its versions could not be listed: {}",
+            failure::push_times(cause)
+        ),
+        Gap::ManifestUnread {
+            reference,
+            failure: cause,
+        } => format!(
+            "the manifest of {} was not read: {}",
+            code(reference),
+            failure::registry(cause)
+        ),
+        Gap::QuotaTooSmall { needed, left } => format!(
+            "listing the versions takes {} to GitHub's API, and the token has {left} left this \
+             hour. Name fewer packages, or set `GHCR_TOKEN` to a personal token.",
+            count(*needed, "more request")
+        ),
+        Gap::NothingKept => "nothing here runs or names any of its versions, so a clean-up would \
+                             delete them all. Check the name, and that this is the repository \
+                             that deploys it."
+            .to_owned(),
+        Gap::NoneSelected => "No Application matches `--app`, `--label` and `--namespace`. Run \
+                              `would-deploy status` without them to see the names."
+            .to_owned(),
+        Gap::UnknownCommit {
+            commit,
+            is_offline: true,
+        } => format!(
+            "No current tag names commit {}. Run `where` without `--offline` to find the builds \
+             that hold it.",
+            code(commit)
+        ),
+        Gap::UnknownCommit { commit, .. } => format!(
+            "No image is known to come from commit {}. Check the hash, and that it is pushed. If \
+             its repository is private, set `SOURCE_TOKEN` to a token that reads it.",
+            code(commit)
+        ),
+        Gap::NotCompared(names) => format!(
+            "The registry or GitHub did not answer for {}, which may come from this commit too.",
+            series(names.iter().map(code), "and")
+        ),
+        Gap::NothingOfOurs(name) => format!(
+            "{} tracks no image, and is not known to run one of yours. `would-deploy status` \
+             lists those that do.",
+            code(name)
+        ),
+        Gap::File(cause) => format!(
             "the file was not read, because {}. If it holds no updater settings, add it to \
              `exclude`.",
             cause
@@ -174,13 +227,23 @@ Gap::File(cause) => format!(
             "No Application here tracks {}, so pushing it deploys nothing.",
             code(image)
         ),
-        Gap::PushLands { image, names } if names.is_empty() => {
+        Gap::PushLands { image, names, .. } if names.is_empty() => {
             format!("No Application would deploy this push of {}.", code(image))
         }
-        Gap::PushLands { image, names } => format!(
-            "This push of {} would deploy to {}.",
+        Gap::PushLands {
+            image,
+            names,
+            is_unjudged,
+        } => format!(
+            "This push of {} would deploy to {}.{}",
             code(image),
-            names.iter().map(code).collect::<Vec<_>>().join(", ")
+            names.iter().map(code).collect::<Vec<_>>().join(", "),
+            if *is_unjudged {
+                " None of its tags names a branch, so the policy was not checked. Pass the \
+                 build's other tags too."
+            } else {
+                ""
+            }
         ),
         Gap::Unrendered {
             applications,
@@ -195,7 +258,8 @@ Gap::File(cause) => format!(
             }
         ),
         Gap::UncheckedOrigin { name, repository } => format!(
-            "The branch of the build for {} is not known, because GitHub failed to answer for {}. Try again.",
+            "The branch of the build for {} is not known, because GitHub failed to answer for {}. \
+             Try again.",
             code(name),
             code(repository)
         ),
@@ -247,9 +311,14 @@ Gap::File(cause) => format!(
             code(tag)
         ),
 
-        Gap::Base(cause @ BaseFailure::OtherCommit) => format!("The base could not be read, so the change cannot pass, and every finding counts: {}. GitHub's merge commit can lag behind a push, so give the checkout `ref: ${{{{ github.event.pull_request.head.sha }}}}`.", failure::base(cause)),
-Gap::Base(cause) => format!(
-            "The base could not be read, so the change cannot pass, and every finding counts: {}. \
+        Gap::Base(cause @ BaseFailure::OtherCommit) => format!(
+            "The base could not be read, so the answer is incomplete, and every finding counts: \
+             {}. GitHub's merge commit can lag behind a push, so give the checkout `ref: ${{{{ \
+             github.event.pull_request.head.sha }}}}`.",
+            failure::base(cause)
+        ),
+        Gap::Base(cause) => format!(
+            "The base could not be read, so the answer is incomplete, and every finding counts: {}. \
              Check out with `fetch-depth: 0`, or pass `--base`.",
             failure::base(cause)
         ),

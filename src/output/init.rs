@@ -23,6 +23,13 @@ pub fn workflow_step() -> Option<&'static str> {
         .then_some("In the workflow, replace `OWNER` with the account that hosts would-deploy.")
 }
 
+pub fn caution(proposal: &Proposal) -> Option<&'static str> {
+    (!proposal.scopes.is_empty()).then_some(
+        "Its scopes allow what your filters admit today, right or wrong. Remove any branch that \
+         must not deploy.",
+    )
+}
+
 pub fn configuration(proposal: &Proposal) -> String {
     let mut text = format!(
         "#:schema https://raw.githubusercontent.com/{}/v{}/schemas/would-deploy.schema.json\n\n",
@@ -32,7 +39,8 @@ pub fn configuration(proposal: &Proposal) -> String {
     text += "# The branches whose builds may deploy, wherever no scope below says otherwise.\n";
     text += &branches(&proposal.usual);
     if !proposal.fetch.is_empty() {
-        text += "\n# With these downloaded, each update can be followed to its workload.\n# fetch = [\n";
+        text += "\n# With these downloaded, each update can be followed to its workload.\n# fetch \
+                 = [\n";
         text.extend(
             proposal
                 .fetch
@@ -125,7 +133,8 @@ pub fn outcome(analysis: &Analysis) -> String {
             format!("Under it, 0 of {applications} would fail `would-deploy check`.")
         }
         failing => format!(
-            "Under it, {} of {applications} would fail: {}. `would-deploy check` says why. A pull request fails only for what it adds.",
+            "Under it, {} of {applications} would fail: {}. `would-deploy check` says why. A pull \
+             request fails only for what it adds.",
             failing.len(),
             series(failing.iter().map(code), "and")
         ),

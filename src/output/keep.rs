@@ -40,9 +40,25 @@ pub fn blocks(analysis: &Analysis) -> Vec<Block<'_>> {
         .map(|(_, retention)| retention.rest().count())
         .sum();
     vec![
-        Block::Table(Table { columns: &["Package", "Keep", "Can go", "Requests a round", "Kept because"], rows: retentions(analysis).map(row).collect() }),
-        Block::Notes(vec!["Only this repository, and any `--source` or `--running`, was looked at. Another repository or cluster may run more.".to_owned()]),
-        Block::Closing(format!("{} can go, and nothing was deleted. `--format digests` gives the list to keep.", count(rest, "version"))),
+        Block::Table(Table {
+            columns: &[
+                "Package",
+                "Keep",
+                "Can go",
+                "Requests a round",
+                "Kept because",
+            ],
+            rows: retentions(analysis).map(row).collect(),
+        }),
+        Block::Notes(vec![
+            "Only this repository, and any `--source` or `--running`, was looked at. Another \
+             repository or cluster may run more."
+                .to_owned(),
+        ]),
+        Block::Closing(format!(
+            "{} can go, and nothing was deleted. `--format digests` gives the list to keep.",
+            count(rest, "version")
+        )),
     ]
 }
 

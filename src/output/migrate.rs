@@ -53,11 +53,23 @@ pub fn difference(
         ),
     };
     let remedy = match (aspect, finding) {
-        (Aspect::Pick { is_about_prereleases: true, .. }, _) => format!("Under {to}, prereleases compete only if the constraint asks. {PRERELEASES}"),
-        (Aspect::Templated, _) => "Migrate to 1.1.0 or later, which can go on reading the annotations.".to_owned(),
+        (
+            Aspect::Pick {
+                is_about_prereleases: true,
+                ..
+            },
+            _,
+        ) => format!("Under {to}, prereleases compete only if the constraint asks. {PRERELEASES}"),
+        (Aspect::Templated, _) => "Migrate to 1.1.0 or later, which can go on reading the \
+                                   annotations."
+            .to_owned(),
         (_, Some(finding)) => finding.full_text(),
-        (Aspect::Gained, None) => "An ImageUpdater that is already here names it. Check that this is meant, and move that resource aside to migrate the rest.".to_owned(),
-        (_, None) => "`would-deploy check` may show a fault that the two releases treat differently. Mend it first, or move this image by hand.".to_owned(),
+        (Aspect::Gained, None) => "An ImageUpdater that is already here names it. Check that this \
+                                   is meant, and move that resource aside to migrate the rest."
+            .to_owned(),
+        (_, None) => "`would-deploy check` may show a fault that the two releases treat \
+                      differently. Mend it first, or move this image by hand."
+            .to_owned(),
     };
     format!("{} {what}. {remedy}", code(name))
 }
@@ -123,7 +135,8 @@ pub fn steps(migration: &Migration) -> Vec<(&'static str, String)> {
         ));
     }
     let mut controller = format!(
-        "Install controller {to} and its CRD in place of the old one, and drop any `--match-application-name` or `--match-application-label`."
+        "Install controller {to} and its CRD in place of the old one, and drop any \
+         `--match-application-name` or `--match-application-label`."
     );
     if let Some(first) = after
         .subscriptions()
@@ -148,7 +161,13 @@ pub fn steps(migration: &Migration) -> Vec<(&'static str, String)> {
     steps.extend([
         ("next", controller),
         ("next", placement(migration)),
-        ("next", format!("If would-deploy.toml states `controller-version`, set it to {to}. Leave the annotations, so that the upgrade can be undone.")),
+        (
+            "next",
+            format!(
+                "If would-deploy.toml states `controller-version`, set it to {to}. Leave the \
+                 annotations, so that the upgrade can be undone."
+            ),
+        ),
     ]);
     steps
 }
@@ -159,11 +178,12 @@ fn placement(Migration { before, .. }: &Migration) -> String {
             subscription.application.provenance.parent.as_ref(),
             |parent| parent.provenance.parent.as_ref(),
         );
-        let parent = ancestors // One that was only guessed, for a chart or an overlay that nothing deploys, has no `kind`.
-            .find(|parent| Kind::of(&parent.node) == Some(Kind::Application))?;
+        // One that was only guessed, for a chart or an overlay that nothing deploys, has no `kind`.
+        let parent = ancestors.find(|parent| Kind::of(&parent.node) == Some(Kind::Application))?;
         Some((parent.node.text_at("spec.source.path")?, parent.name()?))
     });
-    let there = "In a chart it goes under `templates/`, and a kustomization must list it under `resources`.";
+    let there = "In a chart it goes under `templates/`, and a kustomization must list it under \
+                 `resources`.";
     match (deploying_folder, before.subscriptions().next()) {
         (Some((folder, name)), _) => format!(
             "Once the CRD is there, put the file in {}, which {} applies. {there}",
@@ -171,7 +191,8 @@ fn placement(Migration { before, .. }: &Migration) -> String {
             code(name)
         ),
         (None, first) => format!(
-            "Once the CRD is there, put the file beside {} and have it applied in the same way, or use `kubectl apply`. {there}",
+            "Once the CRD is there, put the file beside {} and have it applied in the same way, \
+             or use `kubectl apply`. {there}",
             code(first.map_or("", |first| &first.application.at.file))
         ),
     }

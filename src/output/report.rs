@@ -252,6 +252,7 @@ impl<'a> Report<'a> {
             .count();
         match self.rows.iter().filter(|row| row.needs_attention()).count() + troubled_pins {
             _ if self.analysis.has_nothing_to_check() => "No updater settings found".to_owned(),
+            _ if self.analysis.selects_nothing() => "No Application matches".to_owned(),
             0 if others > 0 => format!(
                 "{images} checked; {} to look at",
                 count(others, "other item")

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::blocks::{Block, Cell, Row, Table};
 use super::{cause, notes, phrases, verdict};
 use crate::model::{
-    Analysis, AssessedBuild, Assessment, Forecast, Health, Origin, State, Strategy, Topic,
+    Analysis, AssessedBuild, Assessment, Forecast, Health, Origin, Outcome, State, Strategy, Topic,
 };
 use crate::text::wording::{count, series};
 
@@ -20,7 +20,7 @@ pub fn blocks(analysis: &Analysis) -> Vec<Block<'_>> {
         Block::Causes(cause::batches(causes, analysis.wants_details)),
         Block::Unknowns,
         Block::Notes(
-            advice(analysis)
+            unseen_in_cluster(analysis)
                 .into_iter()
                 .chain(notes::all(analysis))
                 .collect(),
@@ -183,17 +183,26 @@ fn origin(forecast: &Forecast) -> String {
     }
 }
 
-/// The step that would settle the states that are unknown only for want of a sure current tag.
-fn advice(analysis: &Analysis) -> Option<String> {
-    let lacks_current = |assessment: &&Assessment| {
-        assessment.state == Some(State::Unknown) && assessment.forecast.pick.is_settled()
+/// The images of which the cluster's tag is not known, where that matters to the reader.
+pub fn unseen_in_cluster(analysis: &Analysis) -> Option<String> {
+    let is_unseen = |assessment: &&Assessment| match &assessment.observed {
+        Some(observed) => {
+            observed.builds.is_empty()
+                && !matches!(assessment.delivery.outcome, Outcome::NotLive(_))
+        }
+        None => assessment.state == Some(State::Unknown) && assessment.forecast.pick.is_settled(),
     };
-    let unsure: Vec<&Assessment> = analysis.assessments.iter().filter(lacks_current).collect();
-    let images = count(unsure.len(), "image");
-    Some(match unsure.first()?.observed {
-        Some(_) => format!("The dump shows no Pod or status for {images}."),
+    let unseen: Vec<&Assessment> = analysis.assessments.iter().filter(is_unseen).collect();
+    Some(match unseen.first()?.observed {
+        Some(_) => format!(
+            "The dump shows no Pod or status for {}, so only git was read. Pass the dump of the \
+             cluster that runs it.",
+            phrases::names(unseen)
+        ),
         None => format!(
-            "Git does not hold the current tag of {images} (`?` or `-`). Pass the output of `kubectl get applications,pods -A -o json` as `--running`."
+            "Git does not hold the current tag of {} (`?` or `-`). Pass the output of `kubectl \
+             get applications,pods -A -o json` as `--running`.",
+            count(unseen.len(), "image")
         ),
     })
 }

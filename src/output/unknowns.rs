@@ -6,9 +6,8 @@ use itertools::Itertools;
 
 use super::{failure, gap};
 use crate::model::{Analysis, Gap, Purpose, RegistryFailure, RenderFailure, UnknownCause};
-use crate::text::Location;
-use crate::text::gather;
 use crate::text::wording::{code, series};
+use crate::text::{Location, gather};
 
 /// The picks or places that one step would make known.
 pub struct Unknown<'a> {

@@ -52,6 +52,7 @@ pub fn headline(analysis: &Analysis) -> String {
     let detail = match &analysis.comparison {
         _ if !parts.is_empty() => parts.join(", "),
         _ if analysis.has_nothing_to_check() => "no updater settings found".to_owned(),
+        _ if analysis.selects_nothing() => "no Application matches".to_owned(),
         _ if !analysis.gaps.is_empty() => "evidence is missing".to_owned(),
         Some(comparison) if changed == 0 && !comparison.removed.is_empty() => format!(
             "{} no longer tracked",
@@ -136,6 +137,7 @@ fn towards_completeness(analysis: &Analysis) -> String {
             code(subscription.name())
         ),
         _ if analysis.has_nothing_to_check() => "Check the path.".to_owned(),
+        _ if analysis.selects_nothing() => "Check the options.".to_owned(),
         _ => "Supply it, and run again.".to_owned(),
     }
 }

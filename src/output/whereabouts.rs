@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::blocks::{Block, Cell, Row, Table};
-use super::status::short_digest;
+use super::status::{short_digest, unseen_in_cluster};
 use super::{answer, delivery, gap, phrases};
 use crate::model::{
     Analysis, AssessedBuild, Assessment, Gap, Health, Pick, Policy, Progress, State, Untold,
@@ -60,16 +60,29 @@ pub fn blocks(analysis: &Analysis) -> Vec<Block<'_>> {
         .filter(|note| matches!(note, Gap::NotCompared(_)))
         .map(gap::words)
         .collect();
+    let has_dump = analysis
+        .assessments
+        .iter()
+        .any(|assessment| assessment.observed.is_some());
+    notes.extend(unseen_in_cluster(analysis).filter(|_| has_dump));
     if !analysis.unresolved.is_empty() {
         notes.push(format!(
             "{} could not be read in full, so rows may be missing. `would-deploy check` says why.",
             count(analysis.unresolved.len(), "place")
         ));
     }
+    let untold = match lines
+        .iter()
+        .filter(|line| matches!(line.whereabouts.progress, Progress::Unknown(_)))
+        .count()
+    {
+        0 => String::new(),
+        unknown => format!(", and may be in {unknown} more"),
+    };
     let closing = analysis.gaps.first().map_or_else(
         || {
             format!(
-                "Commit {commit:.7} is in {arrived} of {}.",
+                "Commit {commit:.7} is in {arrived} of {}{untold}.",
                 count(lines.len(), "deployed image")
             )
         },
@@ -166,6 +179,9 @@ pub fn reason_of_tracked(assessment: &Assessment) -> Option<String> {
         },
         Progress::Unknown(Untold::Pick) => {
             format!("the pick is {}", phrases::pick_with_reason(pick))
+        }
+        Progress::Unknown(Untold::CurrentTag) if assessment.observed.is_some() => {
+            "neither git nor the dump holds the current tag".to_owned()
         }
         Progress::Unknown(cause) => untold(*cause).to_owned(),
         Progress::Stopped | Progress::NotBuilt if assessment.subscription.is_frozen() => {

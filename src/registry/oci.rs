@@ -242,7 +242,7 @@ impl Oci {
     }
 
     /// It is kept as the labels of an image, so that the cache can hold it.
-    pub async fn provenance(&self, attestation: &str) -> Option<Claims> {
+    pub async fn provenance(&self, attestation: &str) -> Read<Option<Claims>> {
         let read = async {
             let manifest = self.manifest(attestation).await?.json().unwrap_or_default();
             let labels = match provenance::layer_in(&manifest) {
@@ -256,13 +256,15 @@ impl Oci {
                 ..ImageConfig::default()
             }))
         };
-        match self
-            .cached_or(&format!("claims of {attestation}"), read)
-            .await
-        {
-            Ok(Artifact::Image(config)) if !config.labels.is_empty() => Some(config.labels),
-            _ => None,
-        }
+        Ok(
+            match self
+                .cached_or(&format!("claims of {attestation}"), read)
+                .await?
+            {
+                Artifact::Image(config) if !config.labels.is_empty() => Some(config.labels),
+                _ => None,
+            },
+        )
     }
 
     async fn cached_or(

@@ -111,15 +111,16 @@ impl Package {
         }
     }
 
-    pub async fn provenance(&self, attestation: &str) -> Option<Claims> {
-        if let Contents::Live { oci, .. } = &self.contents {
-            let claims = oci.provenance(attestation).await?;
+    pub async fn provenance(&self, attestation: &str) -> Result<Option<Claims>, RegistryFailure> {
+        if let Contents::Live { oci, .. } = &self.contents
+            && let Some(claims) = oci.provenance(attestation).await?
+        {
             self.origins
                 .borrow_mut()
                 .provenance
                 .insert(attestation.to_owned(), claims);
         }
-        self.origins.borrow().provenance.get(attestation).cloned()
+        Ok(self.origins.borrow().provenance.get(attestation).cloned())
     }
 
     /// Whether each of the branches holds the commit. It is not cached between runs, since a merge changes

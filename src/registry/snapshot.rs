@@ -76,7 +76,8 @@ impl Snapshot {
         let text = encoding::text(bytes);
         let invalid = |error: serde_json::Error| {
             anyhow!(
-                "{name}:{}: not a snapshot ({}). Record one with `would-deploy snapshot --output FILE`.",
+                "{name}:{}: not a snapshot ({}). Record one with `would-deploy snapshot --output \
+                 FILE`.",
                 error.line(),
                 code(&error)
             )

@@ -161,7 +161,7 @@ fn essence(source: &DeployedSource) -> impl Hash {
     let layers = source.layers.iter().map(|layer| match &layer.body {
         LayerBody::Manifests(content) => hash::fingerprint(content),
         // A job holds them all.
-        _ if job.is_ok() => 0,
+        _ if job.is_ok_and(Option::is_some) => 0,
         _ => hash::fingerprint(
             layer
                 .nodes_with("")

@@ -1,11 +1,15 @@
 //! The places that can set an image, and which of them wins. They need no renderer.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
+
+use regex::Regex;
 
 use crate::model::FileFormat;
 use crate::model::image::Reference;
 use crate::repo::Content;
+use crate::text::comments::is_comment;
+use crate::text::wording::pattern;
 use crate::text::yaml::{Field, Node};
 use crate::text::{Location, paths};
 
@@ -64,6 +68,23 @@ impl Layer {
             FileFormat::Kustomization => LayerBody::Images(document.items_at("images").to_vec()),
         };
         vec![Self::new(&document.at.file, body)]
+    }
+
+    /// The images that a program, which is not run, spells out whole between quotes.
+    pub fn of_program(file: &str, text: &str) -> Self {
+        static QUOTED_IMAGE: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r#"(?-u)["']([\w.:-]+/[\w./-]+[:@][\w.:@-]+)["']"#));
+        let code = text.lines().zip(1..).filter(|(line, _)| !is_comment(line));
+        let images = code.flat_map(|(line, number)| {
+            QUOTED_IMAGE.captures_iter(line).map(move |found| {
+                let at = Location::line_of(file, number);
+                Node::map(vec![Field::text("image", &found[1], &at)], &at)
+            })
+        });
+        Self::new(
+            file,
+            LayerBody::Values(Node::list(images.collect(), &Location::line_of(file, 1))),
+        )
     }
 
     /// What it gives a chart for a dotted key.

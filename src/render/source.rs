@@ -219,7 +219,21 @@ impl DeployedSource {
             ..Self::bare(source, missing())
         };
         let material = match kind {
-            SourceType::Plugin => return Err(RenderFailure::Plugin),
+            // Most plugins wrap the usual renderer, so its layers are the best that can be told.
+            SourceType::Plugin => {
+                let usual = Self::of_type(
+                    context,
+                    application,
+                    source,
+                    site.type_by_files(),
+                    site.clone(),
+                );
+                let bare = Self::bare(source, RenderFailure::Plugin);
+                return Ok(match usual {
+                    Ok(Self { layers, .. }) => Self { layers, ..bare },
+                    Err(_) => bare,
+                });
+            }
             SourceType::Helm => {
                 let chart = Chart::at(&site.tree, &site.folder)?.ok_or_else(missing)?;
                 deployed.add_chart(Release::of(context, &site.tree, chart, application, source))
@@ -297,6 +311,11 @@ impl DeployedSource {
         {
             if file.ends_with(".jsonnet") {
                 self.omit(RenderFailure::Unsupported("jsonnet"));
+                self.layers.extend(
+                    tree.text(file)
+                        .ok()
+                        .map(|text| Layer::of_program(file, &text)),
+                );
             } else if paths::is_yaml(file) {
                 match tree.required(file) {
                     Ok(content) => self

@@ -43,7 +43,9 @@ fn check(problem: &SettingProblem) -> Option<Raised> {
             code(resource)
         );
         return Some(
-            Raised::new(&problem.at, message).remedy("Remove them, so that they mislead nobody."),
+            Raised::new(&problem.at, message).remedy(
+                "Remove them once you will not go back to 0.x, so that they mislead nobody.",
+            ),
         );
     }
     let application = code(&problem.application);

@@ -56,7 +56,17 @@ fn unwatched(subject: &Subject<'_>) -> Option<Raised> {
             .as_ref()?,
     );
     (own != watched && subscription.controller().basis != Basis::Assumed).then(|| {
-        let message = format!("The controller runs in {} and watches no other namespace, so it never sees this ImageUpdater in {}.", code(watched), code(own));
-        Raised::new(&resource.at, message).title("The controller does not watch this namespace").remedy(format!("Give the controller {}.", code(format!("--watch-namespaces={own}"))))
+        let message = format!(
+            "The controller runs in {} and watches no other namespace, so it never sees this \
+             ImageUpdater in {}.",
+            code(watched),
+            code(own)
+        );
+        Raised::new(&resource.at, message)
+            .title("The controller does not watch this namespace")
+            .remedy(format!(
+                "Give the controller {}.",
+                code(format!("--watch-namespaces={own}"))
+            ))
     })
 }

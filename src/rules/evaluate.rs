@@ -201,6 +201,7 @@ fn standing(rule: &Rule, raised: &Raised, facts: &Facts<'_>) -> (Novelty, Option
         [rule.id]
             .into_iter()
             .chain(raised.on_behalf_of)
+            .chain(raised.silenced_with)
             .find_map(|id| silence::reason(texts, at, id, facts.day))
     };
     let reason = comment(facts.texts, &raised.at);

@@ -35,22 +35,46 @@ fn check(subject: &Subject<'_>) -> Option<Raised> {
         )
     };
     let raised = match cause {
-        NotLiveCause::ScaledToZero(workload) => {
-            Raised::new(subscription.at(), format!("{name} does not update while {} has `replicas: 0`, because no Pod runs it.", code(workload)))
-                .level(Level::Warning)
-                .remedy("Set `force-update`, if it is to be kept up to date meanwhile.")
-        }
+        NotLiveCause::ScaledToZero(workload) => Raised::new(
+            subscription.at(),
+            format!(
+                "{name} does not update while {} has `replicas: 0`, because no Pod runs it.",
+                code(workload)
+            ),
+        )
+        .level(Level::Warning)
+        .remedy("Set `force-update`, if it is to be kept up to date meanwhile."),
         NotLiveCause::RunsAs(running) => {
-            let raised = raise(&format!(" The nearest image that does run is {}.", code(running)));
+            let raised = raise(&format!(
+                " The nearest image that does run is {}.",
+                code(running)
+            ));
             match relisted(subscription, running) {
-                Some(edit) => raised.remedy(format!("List it as {}.", code(subscription.constraint().map_or(running.clone(), |constraint| format!("{running}:{constraint}"))))).edit(edit),
+                Some(edit) => raised
+                    .remedy(format!(
+                        "List it as {}.",
+                        code(
+                            subscription
+                                .constraint()
+                                .map_or(running.clone(), |constraint| format!(
+                                    "{running}:{constraint}"
+                                ))
+                        )
+                    ))
+                    .edit(edit),
                 None => raised,
             }
         }
-        NotLiveCause::OnlyMentioned => raise(" The render names it, but not as a container's image.").remedy("Set `force-update`, or remove the entry."),
+        NotLiveCause::OnlyMentioned => {
+            raise(" The render names it, but not as a container's image.")
+                .remedy("Set `force-update`, or remove the entry.")
+        }
         NotLiveCause::Absent => raise("")
             .level(subject.has_live_sibling.then_some(Level::Warning))
-            .remedy("Remove the entry if it has outlived its workload. If its Pods come only at times, set `force-update`."),
+            .remedy(
+                "Remove the entry if it has outlived its workload. If its Pods come only at \
+                 times, set `force-update`.",
+            ),
     };
     if subject.line_works_elsewhere {
         return Some(raised.level(Level::Notice).edit(None).remedy(

@@ -81,24 +81,62 @@ fn does_not_load(problem: &SettingProblem) -> Option<Raised> {
 
 fn outside_registries(fault: &ConfigFault, at: &Location) -> Option<Raised> {
     Some(match fault {
-        ConfigFault::UnknownCredentials { registry, written } => {
-            Raised::new(at, format!("{} is no credential source, so no image of {} is updated.", code(written), code(registry)))
-                .remedy("Write `pullsecret:NAMESPACE/NAME` for a Docker config, or else `secret:NAMESPACE/NAME#FIELD`, `env:VARIABLE` or `ext:/path`.")
-                .detail(written)
-        }
-        ConfigFault::Misplaced { key, meant } => {
-            Raised::new(at, format!("The chart reads {}, and passes over {}.", code(meant), code(key))).level(Level::Warning).remedy(format!("Move it to {}.", code(meant))).detail(key)
-        }
-        ConfigFault::UnknownFlag { flag, release } => {
-            Raised::new(at, format!("Controller {release} has no flag {}, so it exits at once.", code(format!("--{flag}")))).remedy("Remove the flag.").detail(flag)
-        }
-        ConfigFault::TemplateDoesNotParse(words) => {
-            Raised::new(at, format!("The commit template does not parse ({}), so the controller does not start.", code(words))).remedy("Correct it. It has only Go's own functions.").detail("parse")
-        }
-        ConfigFault::TemplateDoesNotExecute(words) => Raised::new(at, format!("The commit template fails ({}), so each commit gets a fallback message without it.", code(words)))
-            .level(Level::Warning)
-            .remedy("Use `.AppName`, and inside `range .AppChanges` the fields `.Image`, `.OldTag` and `.NewTag`.")
-            .detail("execute"),
+        ConfigFault::UnknownCredentials { registry, written } => Raised::new(
+            at,
+            format!(
+                "{} is no credential source, so no image of {} is updated.",
+                code(written),
+                code(registry)
+            ),
+        )
+        .remedy(
+            "Write `pullsecret:NAMESPACE/NAME` for a Docker config, or else \
+             `secret:NAMESPACE/NAME#FIELD`, `env:VARIABLE` or `ext:/path`.",
+        )
+        .detail(written),
+        ConfigFault::Misplaced { key, meant } => Raised::new(
+            at,
+            format!(
+                "The chart reads {}, and passes over {}.",
+                code(meant),
+                code(key)
+            ),
+        )
+        .level(Level::Warning)
+        .remedy(format!("Move it to {}.", code(meant)))
+        .detail(key),
+        ConfigFault::UnknownFlag { flag, release } => Raised::new(
+            at,
+            format!(
+                "Controller {release} has no flag {}, so it exits at once.",
+                code(format!("--{flag}"))
+            ),
+        )
+        .remedy("Remove the flag.")
+        .detail(flag),
+        ConfigFault::TemplateDoesNotParse(words) => Raised::new(
+            at,
+            format!(
+                "The commit template does not parse ({}), so the controller does not start.",
+                code(words)
+            ),
+        )
+        .remedy("Correct it. It has only Go's own functions.")
+        .detail("parse"),
+        ConfigFault::TemplateDoesNotExecute(words) => Raised::new(
+            at,
+            format!(
+                "The commit template fails ({}), so each commit gets a fallback message without \
+                 it.",
+                code(words)
+            ),
+        )
+        .level(Level::Warning)
+        .remedy(
+            "Use `.AppName`, and inside `range .AppChanges` the fields `.Image`, `.OldTag` and \
+             `.NewTag`.",
+        )
+        .detail("execute"),
         _ => return None,
     })
 }

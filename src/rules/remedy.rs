@@ -28,7 +28,8 @@ pub fn better_filter(subject: &Subject<'_>) -> String {
     let Some((first, others)) = advice.and_then(|advice| advice.options.split_first()) else {
         if subscription.is_foreign {
             return format!(
-                "{verb} a filter{place} that admits only the releases you want, or use `semver` with a range."
+                "{verb} a filter{place} that admits only the releases you want, or use `semver` \
+                 with a range."
             );
         }
         return format!("{verb} a filter{place} {}", untried_filter(subject));
@@ -73,8 +74,14 @@ fn untried_filter(subject: &Subject<'_>) -> String {
         format!("from {policy}")
     });
     match (subject.evidence(), shaped_on_current(subject)) {
+        (Some(_), _) if policy.is_some_and(|policy| policy.branches == [family::VERSION]) => {
+            "that admits only releases. No scheme in the package is safe to offer, so have CI \
+             push tags such as `v1.2.3` first."
+                .to_owned()
+        }
         (Some(_), _) => format!(
-            "that admits only tags {wanted}. No scheme in the package is safe to offer, so have CI tag each build with its branch first."
+            "that admits only tags {wanted}. No scheme in the package is safe to offer, so have \
+             CI tag each build with its branch first."
         ),
         (None, Some(filter)) => format!(
             "that admits only tags {wanted}, such as {}, which fits the current tag.",

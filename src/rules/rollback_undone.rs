@@ -45,6 +45,19 @@ fn check(subject: &Subject<'_>) -> Option<Raised> {
     if !is_rollback || evidence.inventory.names_of(pick).contains(&set) && pick != removed {
         return None;
     }
+    // To make it stick would be no remedy, and `wrong-current` says why.
+    let lineage = subject.forecast.lineage(
+        set,
+        subject.forecast.current_origin.as_ref(),
+        subject.families,
+    );
+    if subscription
+        .policy
+        .as_ref()
+        .is_some_and(|policy| lineage.is_forbidden_by(policy))
+    {
+        return None;
+    }
     let message = format!(
         "This sets {} back to {}, and the controller will replace it with {}.",
         subject.name(),
@@ -71,13 +84,37 @@ fn check(subject: &Subject<'_>) -> Option<Raised> {
         .map(Partial::to_string)
         .chain(rivals.iter().cloned());
     let list = series(rivals.iter().map(code), "and");
-    Some(match spelling.ignore_for_one(&subscription.application, &subscription.settings, &rivals) {
-        Some(edit) => raised.remedy(format!("Add {list} to {key}, for this Application alone, since others may share the line: {}.", edit.instruction())).edit_for_one(edit),
-        None => {
-            let alone = if subscription.provenance().is_rendered || subscription.declaration.reference.as_ref().is_some_and(|pattern| pattern.value != subscription.application.name) { ", for this Application alone" } else { "" };
-            raised.remedy(format!("Add {list} to {key}{alone}.")).edit(spelling.edit(&subscription.settings, Setting::IgnoreTags, NewValue::List(ignored.collect())))
-        }
-    })
+    Some(
+        match spelling.ignore_for_one(&subscription.application, &subscription.settings, &rivals) {
+            Some(edit) => raised
+                .remedy(format!(
+                    "Add {list} to {key}, for this Application alone, since others may share the \
+                     line: {}.",
+                    edit.instruction()
+                ))
+                .edit_for_one(edit),
+            None => {
+                let alone = if subscription.provenance().is_rendered
+                    || subscription
+                        .declaration
+                        .reference
+                        .as_ref()
+                        .is_some_and(|pattern| pattern.value != subscription.application.name)
+                {
+                    ", for this Application alone"
+                } else {
+                    ""
+                };
+                raised
+                    .remedy(format!("Add {list} to {key}{alone}."))
+                    .edit(spelling.edit(
+                        &subscription.settings,
+                        Setting::IgnoreTags,
+                        NewValue::List(ignored.collect()),
+                    ))
+            }
+        },
+    )
 }
 
 /// Whether the strategy prefers `tag` to `other`, whatever is filtered or ignored.

@@ -16,7 +16,7 @@ pub struct Rule {
     pub explanation: &'static str,
     /// For those, and for each finding that has no remedy of its own.
     pub remedy: &'static str,
-    /// A fault and its repair, as a diff. `sample.rs` has the form.
+    /// A fault and its repair, as a diff. [`Sample`] has the form.
     pub sample: &'static str,
     pub topic: Topic,
     pub role: Role,
@@ -56,6 +56,8 @@ pub struct Raised {
     pub exposure: Option<Exposure>,
     /// The id of a rule whose level and ignore comments hold for it too.
     pub on_behalf_of: Option<&'static str>,
+    /// The id of a rule whose ignore comments alone do.
+    pub silenced_with: Option<&'static str>,
 }
 
 impl Raised {
@@ -74,6 +76,7 @@ impl Raised {
             extent: 0,
             exposure: None,
             on_behalf_of: None,
+            silenced_with: None,
         }
     }
 

@@ -78,4 +78,6 @@ pub fn limit(limit: &Limit) -> String {
     }
 }
 
-pub const WITHOUT_POLICY: &str = "Undo that. If it is meant, state `deploy-branches` first, in a pull request of its own, or put `# would-deploy: ignore[wrong-branch]` on the line.";
+pub const WITHOUT_POLICY: &str = "Undo that. If it is meant, state `deploy-branches` first, in a \
+                                  pull request of its own, or put `# would-deploy: \
+                                  ignore[wrong-branch]` on the line.";

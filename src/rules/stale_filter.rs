@@ -65,7 +65,8 @@ fn check(subject: &Subject<'_>) -> Option<Raised> {
         missed_commits(&subscription.selector.filter, inventory, winner, last_match)
     {
         let message = format!(
-            "{} stays on {}: later builds of its own branch, such as {}, have no tag that passes the filter.",
+            "{} stays on {}: later builds of its own branch, such as {}, have no tag that passes \
+             the filter.",
             subject.name(),
             code(&winner.tag),
             code(missed)

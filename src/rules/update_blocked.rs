@@ -52,7 +52,8 @@ fn check(subject: &Subject<'_>) -> Option<Raised> {
                 .filter(|tag| subscription.selector.is_stopped_by(tag))?;
             if subscription.likely_current().is_none() {
                 let message = format!(
-                    "{} starts on {}, which is not a version. Unless the cluster has moved on, that stops semver in controller {}.",
+                    "{} starts on {}, which is not a version. Unless the cluster has moved on, \
+                     that stops semver in controller {}.",
                     subject.name(),
                     code(tag),
                     subscription.controller()

@@ -78,9 +78,26 @@ fn check(subject: &Subject<'_>) -> Option<Raised> {
         false => "set the write-back method to `git`",
     };
     Some(match reverter {
-        Reverter::Set(set) => Raised::new(at, format!("{written}, which the ApplicationSet in {} then resets.", code(&set.file)))
-            .remedy(format!("Cover {pointer} with `ignoreApplicationDifferences`, or {by_git}.")),
-        Reverter::Parent(parent) => Raised::new(at, format!("{written}, which its self-healing parent {} then resets.", code(&parent.value)))
-            .remedy(format!("Cover {pointer} in the parent's `ignoreDifferences` and give it the sync option `RespectIgnoreDifferences=true`, or {by_git}.")),
+        Reverter::Set(set) => Raised::new(
+            at,
+            format!(
+                "{written}, which the ApplicationSet in {} then resets.",
+                code(&set.file)
+            ),
+        )
+        .remedy(format!(
+            "Cover {pointer} with `ignoreApplicationDifferences`, or {by_git}."
+        )),
+        Reverter::Parent(parent) => Raised::new(
+            at,
+            format!(
+                "{written}, which its self-healing parent {} then resets.",
+                code(&parent.value)
+            ),
+        )
+        .remedy(format!(
+            "Cover {pointer} in the parent's `ignoreDifferences` and give it the sync option \
+             `RespectIgnoreDifferences=true`, or {by_git}."
+        )),
     })
 }

@@ -56,7 +56,8 @@ fn check(problem: &SettingProblem) -> Option<Raised> {
         ),
         StopCause::ControllerRemoved(file) => (
             format!("the controller that {} installed is gone", code(file)),
-            "Keep the controller, or take the image off the list. If it is now installed from elsewhere, put `# would-deploy: ignore[updates-stop]` on the line.",
+            "Keep the controller, or take the image off the list. If it is now installed from \
+             elsewhere, put `# would-deploy: ignore[updates-stop]` on the line.",
         ),
         StopCause::Unmatched(resource) => (
             format!(

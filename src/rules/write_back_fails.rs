@@ -38,16 +38,38 @@ fn check(subject: &Subject<'_>) -> Option<Raised> {
         WriteFailure::FullRef(name) => (
             Branch,
             format!("it cannot check out {}", code(name)),
-            format!("Set {} to {}.", key(Branch), code(name.trim_start_matches("refs/heads/"))),
+            format!(
+                "Set {} to {}.",
+                key(Branch),
+                code(name.trim_start_matches("refs/heads/"))
+            ),
         ),
         WriteFailure::BranchTemplate(words) => (
             Branch,
             format!("the branch's template fails with {}", code(words)),
-            "Use `.SHA256`, and inside `range .Images` the fields `.Name`, `.Alias`, `.OldTag` and `.NewTag`.".into(),
+            "Use `.SHA256`, and inside `range .Images` the fields `.Name`, `.Alias`, `.OldTag` \
+             and `.NewTag`."
+                .into(),
         ),
-        WriteFailure::BareDrySource => (Target, "the dry source has no `helm` or `kustomize` block, so the old tag is written again".into(), "Give it one that is not empty, such as `helm` with a `releaseName`.".into()),
- WriteFailure::PluginTarget => (HelmTag, "it has a plugin's target, and no plugin renders the Application".into(), "Use a `helm` or `kustomize` target.".into()),
-        WriteFailure::OverridesAsValues => (Target, format!("controller 1.0.0 replaces {} with a list of parameters", code(file)), "Upgrade the controller to 1.0.1 or later.".into()),
+        WriteFailure::BareDrySource => (
+            Target,
+            "the dry source has no `helm` or `kustomize` block, so the old tag is written again"
+                .into(),
+            "Give it one that is not empty, such as `helm` with a `releaseName`.".into(),
+        ),
+        WriteFailure::PluginTarget => (
+            HelmTag,
+            "it has a plugin's target, and no plugin renders the Application".into(),
+            "Use a `helm` or `kustomize` target.".into(),
+        ),
+        WriteFailure::OverridesAsValues => (
+            Target,
+            format!(
+                "controller 1.0.0 replaces {} with a list of parameters",
+                code(file)
+            ),
+            "Upgrade the controller to 1.0.1 or later.".into(),
+        ),
         WriteFailure::Method => (
             Method,
             "there is no such method".into(),
@@ -107,20 +129,42 @@ fn check(subject: &Subject<'_>) -> Option<Raised> {
         ),
         WriteFailure::NoKeys(image) => (
             Target,
-            format!("it shares a commit with {}, which names no Helm keys", code(image)),
+            format!(
+                "it shares a commit with {}, which names no Helm keys",
+                code(image)
+            ),
             format!("Give {} its name and tag keys.", code(image)),
         ),
         WriteFailure::SkippedSibling(image) => (
             Target,
-            format!("it shares a commit with {}, which does not run, and on 1.0 that fails the commit", code(image)),
-            format!("Take {} off the list, or upgrade the controller to 1.2.0.", code(image)),
+            format!(
+                "it shares a commit with {}, which does not run, and on 1.0 that fails the commit",
+                code(image)
+            ),
+            format!(
+                "Take {} off the list, or upgrade the controller to 1.2.0.",
+                code(image)
+            ),
         ),
-        WriteFailure::NoMap => (Target, format!("{} holds no map, and comments alone do not count as empty", code(file)), "Put the image's keys in it.".into()),
-        WriteFailure::NotAFile => (Target, format!("{} is a folder", code(file)), "Name a file after the colon, or drop the colon.".into()),
+        WriteFailure::NoMap => (
+            Target,
+            format!(
+                "{} holds no map, and comments alone do not count as empty",
+                code(file)
+            ),
+            "Put the image's keys in it.".into(),
+        ),
+        WriteFailure::NotAFile => (
+            Target,
+            format!("{} is a folder", code(file)),
+            "Name a file after the colon, or drop the colon.".into(),
+        ),
         WriteFailure::AboveRoot => (
             Target,
             "the target lies above the repository's root".into(),
-            "Start the path with `/`, to count from the root. A chart from a Helm repository has no folder to count from.".into(),
+            "Start the path with `/`, to count from the root. A chart from a Helm repository has \
+             no folder to count from."
+                .into(),
         ),
         WriteFailure::NoValuesFile => (
             Target,

@@ -49,7 +49,12 @@ fn check(subject: &Subject<'_>) -> Option<Raised> {
                 subject.name(),
                 code(name)
             );
-            return Some(Raised::new(subject.subscription.strategy_at(), message).remedy("Have the chart cut the tag at the `@` for that label, or take the label from `appVersion`."));
+            return Some(
+                Raised::new(subject.subscription.strategy_at(), message).remedy(
+                    "Have the chart cut the tag at the `@` for that label, or take the label from \
+                     `appVersion`.",
+                ),
+            );
         }
         Breakage::Render(_) => "makes the render fail".to_owned(),
     };
@@ -82,10 +87,18 @@ fn blanked(subject: &Subject<'_>) -> Option<Raised> {
         .destination
         .as_ref()
         .filter(|to| to.format == FileFormat::Values)?;
-    (subject.has_live_sibling && subscription.behaviour().skipped_image == SkippedImage::LosesItsTag).then(|| {
-        let message = format!("{} is not live, so on controller {} each update of another image blanks its tag in {}.", subject.name(), subscription.controller().release, code(&to.file));
-        Raised::new(subscription.at(), message)
-            .level(matches!(cause, NotLiveCause::Absent).then_some(Level::Warning))
-            .remedy("Upgrade the controller to 1.2.0, or take the image off the list.")
-    })
+    (subject.has_live_sibling
+        && subscription.behaviour().skipped_image == SkippedImage::LosesItsTag)
+        .then(|| {
+            let message = format!(
+                "{} is not live, so on controller {} each update of another image blanks its tag \
+                 in {}.",
+                subject.name(),
+                subscription.controller().release,
+                code(&to.file)
+            );
+            Raised::new(subscription.at(), message)
+                .level(matches!(cause, NotLiveCause::Absent).then_some(Level::Warning))
+                .remedy("Upgrade the controller to 1.2.0, or take the image off the list.")
+        })
 }

@@ -68,7 +68,8 @@ fn check(subject: &Subject<'_>) -> Option<Raised> {
             (
                 line(&[Setting::Method]),
                 format!(
-                    "the controller takes its own namespace, {}, for Argo CD's, and so writes {file}, which Argo CD never reads",
+                    "the controller takes its own namespace, {}, for Argo CD's, and so writes \
+                     {file}, which Argo CD never reads",
                     code(subscription.installation.mistaken_namespace()?)
                 ),
                 format!(
@@ -106,11 +107,17 @@ fn check(subject: &Subject<'_>) -> Option<Raised> {
             "Remove the stronger setting.".to_owned(),
         ),
         NoEffectCause::SourceIsCopied => (
-line(&[Setting::Target, Setting::Method]),
-format!("controller {} takes the first source that has a `helm` or `kustomize` block, and loses the update where that block is of the other type", subscription.controller().release),
-"Give the source that runs the image a block of its own type, and put it first in `sources`.".to_owned(),
-),
-NoEffectCause::KeyNotRead => (
+            line(&[Setting::Target, Setting::Method]),
+            format!(
+                "controller {} takes the first source that has a `helm` or `kustomize` block, and \
+                 loses the update where that block is of the other type",
+                subscription.controller().release
+            ),
+            "Give the source that runs the image a block of its own type, and put it first in \
+             `sources`."
+                .to_owned(),
+        ),
+        NoEffectCause::KeyNotRead => (
             line(&[Setting::HelmSpec, Setting::HelmTag]),
             format!(
                 "it sets {}, from which the chart takes no image",

@@ -49,16 +49,27 @@ fn check(subject: &Subject<'_>) -> Option<Raised> {
     let raised = Raised::new(subscription.filter_at(), message)
         .exposure(subject.exposure(breach.is_new))
         .detail(format!("{:?}", breach.branches));
+    let same_fault = match subscription.selector.filter.is_open() {
+        true => Some(missing_allow_tags::RULE.id),
+        false => mixed_branches::widened_from(subject).map(|_| mixed_branches::RULE.id),
+    };
+    let is_pushed = |breach: &Breach| {
+        matches!(
+            breach.kind,
+            BreachKind::Arrives | BreachKind::Admits(Witness::Pushed)
+        )
+    };
     Some(match &breach.limit {
         Limit::Stated(_) if breach.application.id != subscription.application.id => raised
             .remedy("Write to a file that only this Application loads, or narrow `allow-tags`."),
-        Limit::Stated(policy) => raised.remedy(remedy(subject, breach, policy)),
+        // A comment such as "only main pushes here" holds until another branch does push.
+        Limit::Stated(policy) => Raised {
+            silenced_with: same_fault.filter(|_| !subject.breaches.iter().any(is_pushed)),
+            ..raised.remedy(remedy(subject, breach, policy))
+        },
         // With no policy, these two rules say the same, and users have set their levels and comments for it.
         Limit::AsBefore(_) => Raised {
-            on_behalf_of: match subscription.selector.filter.is_open() {
-                true => Some(missing_allow_tags::RULE.id),
-                false => mixed_branches::widened_from(subject).map(|_| mixed_branches::RULE.id),
-            },
+            on_behalf_of: same_fault,
             ..raised
                 .title("Another branch can now deploy")
                 .remedy(sentences::WITHOUT_POLICY)
@@ -98,7 +109,8 @@ fn remedy(subject: &Subject<'_>, breach: &Breach, policy: &Policy) -> String {
             .is_some_and(|evidence| evidence.inventory.origin(&breach.tag).is_none());
     match subject.subscription.strategy() {
         _ if is_unnamed => format!(
-            "No tag names its branch, so no filter can keep it out. Have CI push these tags only from {policy}, or tag builds with their branch."
+            "No tag names its branch, so no filter can keep it out. Have CI push these tags only \
+             from {policy}, or tag builds with their branch."
         ),
         Strategy::NewestBuild | Strategy::Alphabetical => remedy::better_filter(subject),
         Strategy::Digest => format!(
@@ -120,7 +132,8 @@ fn unknown_origin(subject: &Subject<'_>) -> Option<Raised> {
             name,
             silence: Some(Silence::Refused),
         }) => format!(
-            "GitHub would not say which branches of {} hold its commit. Set `SOURCE_TOKEN`, or the Action's `source-token`, to a token that reads that repository's contents.",
+            "GitHub would not say which branches of {} hold its commit. Set `SOURCE_TOKEN`, or \
+             the Action's `source-token`, to a token that reads that repository's contents.",
             code(name)
         ),
         _ => "Tag each build with its branch too, or describe the scheme in a `[[family]]`."

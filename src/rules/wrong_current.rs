@@ -70,7 +70,10 @@ fn check(subject: &BuildSubject<'_>) -> Option<Raised> {
     let Some(tracker) = tracker.filter(|_| runs || !(subject.has_base && breach.is_new)) else {
         return Some(match breach.limit.stated() {
             Some(_) => raised,
-            None => raised.title("The tag is from another branch").remedy("If that is meant, state `deploy-branches` first, in a pull request of its own, or put `# would-deploy: ignore[wrong-current]` on the line."),
+            None => raised.title("The tag is from another branch").remedy(
+                "If that is meant, state `deploy-branches` first, in a pull request of its own, \
+                 or put `# would-deploy: ignore[wrong-current]` on the line.",
+            ),
         });
     };
     let (pick, arrives) = (
@@ -88,9 +91,16 @@ fn check(subject: &BuildSubject<'_>) -> Option<Raised> {
             "The controller is due to replace it with {}. If it has not, read its log.",
             code(pick)
         )),
-        None if tracker.subscription.is_frozen() => raised.remedy("Set a tag from a branch that may deploy. The image is frozen, so nothing else will."),
-None if !arrives => raised.remedy("Set a tag from a branch that may deploy. The controller's own writes do not arrive."),
-None => raised.remedy("Make `allow-tags` admit only branches that may deploy, and the controller will replace it. Or set such a tag by hand."),
+        None if tracker.subscription.is_frozen() => raised.remedy(
+            "Set a tag from a branch that may deploy. The image is frozen, so nothing else will.",
+        ),
+        None if !arrives => raised.remedy(
+            "Set a tag from a branch that may deploy. The controller's own writes do not arrive.",
+        ),
+        None => raised.remedy(
+            "Make `allow-tags` admit only branches that may deploy, and the controller will \
+             replace it. Or set such a tag by hand.",
+        ),
     };
     Some(raised.level((!runs && !stays).then_some(Level::Notice)))
 }

@@ -101,6 +101,16 @@ impl Partial {
         true
     }
 
+    /// The name and the spelling of its unknown part, if it has just one.
+    pub fn only_unknown(&self) -> Option<(&str, &str)> {
+        let Self::Open(open) = self else { return None };
+        let [before, after] = open.literals.as_slice() else {
+            return None;
+        };
+        let spelling = open.spelling.strip_prefix(before)?.strip_suffix(after)?;
+        Some((spelling.trim_matches([OPEN, CLOSE]), spelling))
+    }
+
     /// With `*` for each unknown part.
     pub fn as_glob(&self) -> String {
         match self {

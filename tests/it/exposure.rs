@@ -11,6 +11,7 @@ use proptest::test_runner::TestRunner;
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
+use crate::support::http::Reply;
 use crate::support::manifests::PREFIX;
 use crate::support::package::daily;
 use crate::support::{Hub, Repo};
@@ -399,6 +400,27 @@ fn a_digest_that_cannot_be_read_never_passes_where_it_might_be_forbidden() {
             .run();
         assert_eq!(run.code, code, "{change:#?}\n{}", run.shown());
     }
+}
+
+#[test]
+fn a_build_whose_manifest_fails_to_load_is_not_promoted_unseen() {
+    let hub = Hub::web(&["main-1111111", "sha-2222222"]);
+    let pod = |tag: &str| {
+        json!({"kind": "Pod", "spec": {"containers": [{"name": "web", "image": format!("ghcr.io/acme/web:{tag}")}]}}).to_string()
+    };
+    let source = json!({"repoURL": "https://github.com/acme/deploy", "path": "jobs"});
+    let application = json!({"apiVersion": "argoproj.io/v1alpha1", "kind": "Application", "metadata": {"name": "jobs"}, "spec": {"source": source}});
+    let repo = Repo::new([
+        ("apps/jobs.json", application.to_string()),
+        ("jobs/pod.json", pod("main-1111111")),
+        ("would-deploy.toml", "deploy-branches = ['main']".to_owned()),
+    ]);
+    repo.write("jobs/pod.json", &pod("sha-2222222"));
+    // A build that tells no origin passes, and one that might have told does not.
+    assert_eq!(repo.against(&hub, COMMAND).run().code, 0);
+    hub.refuse("/manifests/sha-2222222", Reply::error(400, "bad request"));
+    let run = repo.against(&hub, COMMAND).run();
+    assert_eq!(run.code, 3, "{}", run.shown());
 }
 
 #[test]

@@ -35,9 +35,17 @@ pub fn render(repair: &Repair, files: &[EditedFile], is_dry_run: bool) -> String
             .collect(),
     );
     let closing = match count(files.len(), "file") {
-        _ if files.is_empty() && left.is_empty() && repair.analysis.comparison.is_some() => "Nothing was changed, because the change brings no error or warning.".to_owned(),
-_ if files.is_empty() && left.is_empty() => "Nothing was changed, because there is no error or warning. To make a rollback stick, add `--base`.".to_owned(),
-_ if files.is_empty() => "Nothing was changed, because what is left above needs a person.".to_owned(),
+        _ if files.is_empty() && left.is_empty() && repair.analysis.comparison.is_some() => {
+            "Nothing was changed, because the change brings no error or warning.".to_owned()
+        }
+        _ if files.is_empty() && left.is_empty() => {
+            "Nothing was changed, because there is no error or warning. To make a rollback stick, \
+             add `--base`."
+                .to_owned()
+        }
+        _ if files.is_empty() => {
+            "Nothing was changed, because what is left above needs a person.".to_owned()
+        }
         files if is_dry_run => format!("{files} would change; nothing was written."),
         files => format!("{files} changed."),
     };

@@ -1,19 +1,13 @@
 //! The cluster generator, over the cluster Secrets that the repository holds. It mirrors
 //! applicationset/generators/cluster.go in Argo CD v3.5.1.
 
-use std::collections::BTreeSet;
-
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::element::Element;
 use super::sprig::normalize;
-use crate::go::glob::Glob;
-use crate::model::{Source, labels};
-use crate::render::context::Context;
-use crate::render::helm::CHART_FILE;
-use crate::render::kustomize::{KUSTOMIZATION_FILES, Overlay};
+use crate::model::labels;
 use crate::text::yaml::{Field, Node};
-use crate::text::{Location, Partial, paths};
+use crate::text::{Location, Partial};
 
 const IN_CLUSTER: &str = "https://kubernetes.default.svc";
 
@@ -103,53 +97,11 @@ fn parameters(name: &str, server: &str, project: &str, metadata: Node, at: &Loca
     )
 }
 
-/// Where only a cluster's name or label is missing from the source's path, the Application once
-/// for each chart or overlay here that the path can mean.
-pub fn in_each_folder(context: &Context<'_>, application: Node, is_partial: bool) -> Vec<Node> {
-    let path = application
-        .get("spec.source.path")
-        .filter(|path| is_partial && path.is_unknown());
-    let is_here =
-        |source: &Source| context.identity.has_remote() && context.identity.is_url(source.url());
-    let folders = path
-        .filter(|_| Source::all_of(&application).iter().all(is_here))
-        .and_then(|path| folders_for(context, path.partial()?));
-    match (path, folders) {
-        (Some(path), Some(folders)) if !folders.is_empty() => {
-            let with_folder =
-                |folder: &&str| application.with_replaced(path, &Node::scalar(*folder, &path.at));
-            folders.iter().map(with_folder).collect()
-        }
-        _ => vec![application],
-    }
-}
-
-fn folders_for<'a>(context: &Context<'a>, path: &Partial) -> Option<BTreeSet<&'a str>> {
-    let pattern = paths::join("", &path.as_glob()).filter(|_| !path.starts_unknown())?;
-    let glob = Glob::new(&pattern)?;
-    let is_root_file = |file: &&str| {
-        paths::name(file) == CHART_FILE || KUSTOMIZATION_FILES.contains(&paths::name(file))
-    };
-    let files: Vec<&str> = context
-        .tree
-        .listed()
-        .filter(is_root_file)
-        .filter(|file| glob.matches(paths::parent(file)))
-        .collect();
-    // A base that the others include is no environment.
-    let overlays = files
-        .iter()
-        .filter(|file| paths::name(file) != CHART_FILE)
-        .map(|file| Overlay::of(context.tree, file, None));
-    let bases: BTreeSet<String> = overlays
-        .flat_map(|overlay| overlay.kustomizations.into_iter().skip(1))
-        .map(|base| base.path)
-        .collect();
-    Some(
-        files
-            .into_iter()
-            .filter(|file| !bases.contains(*file))
-            .map(paths::parent)
-            .collect(),
-    )
+/// The parameters that every selected cluster has, wherever it is registered.
+pub fn known_labels(generator: &Node) -> Option<Field> {
+    let labels = Field::new("labels", generator.get("selector.matchLabels")?.clone());
+    Some(Field::new(
+        "metadata",
+        Node::map(vec![labels], &generator.at),
+    ))
 }

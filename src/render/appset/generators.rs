@@ -83,7 +83,12 @@ impl<'a> Generation<'a> {
 
     fn clusters(&mut self, body: &Node, at: &Location) -> Vec<Element> {
         let Some(mut elements) = clusters::elements(&self.context.argo_cd.clusters, body) else {
-            return self.outside("clusters", body, at);
+            let labels = Node::map(Vec::from_iter(clusters::known_labels(body)), at);
+            let mut elements = self.outside("clusters", body, at);
+            for element in &mut elements {
+                element.parameters = element.parameters.merged(&labels);
+            }
+            return elements;
         };
         elements
             .iter_mut()

@@ -1,5 +1,6 @@
 //! ApplicationSets, expanded to the Applications that they generate.
 
+mod candidates;
 mod clusters;
 mod element;
 mod engine;
@@ -85,7 +86,10 @@ pub fn expand(context: &Context<'_>, set: &Manifest, must_yield: bool) -> Expans
             inputs: inputs.cloned().collect(),
             parent: Some(parent.clone()),
         };
-        let variants = clusters::in_each_folder(context, application, element.is_partial);
+        let variants = match element.is_partial {
+            true => candidates::of(context, application),
+            false => vec![application],
+        };
         expansion
             .applications
             .extend(variants.into_iter().map(|node| Manifest {

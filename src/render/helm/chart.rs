@@ -1,5 +1,6 @@
 //! A Helm chart in the repository, with the charts that it depends on.
 
+use super::argo;
 use crate::model::Unreadable;
 use crate::render::layers::{Layer, LayerBody};
 use crate::repo::Tree;
@@ -95,6 +96,19 @@ impl Chart {
         self.absent
             .iter()
             .filter_map(|dependency| dependency.text_at("alias").or(dependency.text_at("name")))
+    }
+
+    /// The key of the values for an absent dependency that is one of Argo's own charts.
+    pub fn absent_argo_key(&self) -> Option<&str> {
+        let is_argos = |dependency: &Node| {
+            dependency
+                .text_at("name")
+                .is_some_and(|name| argo::CHARTS.contains(&name))
+        };
+        self.absent
+            .iter()
+            .zip(self.absent_keys())
+            .find_map(|(dependency, key)| is_argos(dependency).then_some(key))
     }
 
     /// The repository file behind a path that Helm prints after `# Source:`.

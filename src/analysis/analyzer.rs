@@ -150,17 +150,21 @@ impl Analyzer<'_> {
             let opinion = self.review(&review, then.clone(), discovery::discover(head));
             standards::merge(&mut analysis, &opinion, &base.revision.config, self.gate);
         }
-        // Finding nothing counts against a change only if there was something before.
-        if analysis
+        // Finding nothing counts against a change only if images were tracked before, and their
+        // Applications are gone too, as when they move to where we cannot read them.
+        let has_removed = analysis
             .comparison
-            .as_ref()
-            .is_some_and(|comparison| comparison.removed.is_empty())
-        {
-            analysis
-                .notes
-                .extend(emptiness.filter(|_| analysis.pinned.is_empty()));
-        } else {
-            analysis.gaps.extend(emptiness);
+            .iter()
+            .any(|comparison| !comparison.removed.is_empty());
+        match emptiness {
+            Some(
+                gap @ Gap::NoSettings {
+                    has_applications: false,
+                    ..
+                },
+            ) if has_removed => analysis.gaps.push(gap),
+            _ if has_removed || !analysis.pinned.is_empty() => {}
+            note => analysis.notes.extend(note),
         }
         verdict::conclude(analysis, self.gate)
     }

@@ -8,8 +8,7 @@ use jiff::Timestamp;
 
 use super::deliveries::Deliveries;
 use super::pairing::Pairing;
-use super::running;
-use super::running::Running;
+use super::running::{self, Running};
 use crate::discovery::Discovery;
 use crate::forecast::{Question, lookup};
 use crate::model::{

@@ -9,8 +9,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::compare;
-use super::compare::{MOST_AT_ONCE, Probe};
+use super::compare::{self, MOST_AT_ONCE, Probe};
 use super::trial::{Trial, Written, deploy_with, with_sources};
 use crate::discovery::Discovery;
 use crate::model::{

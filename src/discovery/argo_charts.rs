@@ -4,8 +4,7 @@ use super::reading::Reading;
 use super::scan::{File, Survey};
 use crate::model::Provenance;
 use crate::model::manifest::Kind;
-use crate::render::helm;
-use crate::render::helm::{CHART_FILE, argo};
+use crate::render::helm::{self, CHART_FILE, argo};
 use crate::text::paths;
 use crate::text::yaml::Node;
 

@@ -5,8 +5,7 @@ use serde::Deserialize;
 
 use crate::model::{self, Cluster, LiveApplication, Pod};
 use crate::text::wording::{code, shorten};
-use crate::text::yaml;
-use crate::text::yaml::Node;
+use crate::text::yaml::{self, Node};
 
 /// The kubelet's reasons for a container that is merely not started yet.
 const STARTING: [&str; 2] = ["ContainerCreating", "PodInitializing"];

@@ -48,6 +48,11 @@ pub fn read(survey: &Survey<'_>, overlay: &Overlay) -> Reading {
             .flat_map(|kustomization| generated_data(survey, kustomization)),
     );
 
+    // What a remote base holds does not depend on the resources beside it.
+    let inputs = match failure {
+        Some(_) => shared_paths(overlay.files()),
+        None => shared_paths(overlay.changers()),
+    };
     let all_matter =
         failure.is_some() || changes_settings(survey, overlay) && !reading.has_settings();
     for upstream in overlay.remote.iter().filter(|remote| {
@@ -62,9 +67,7 @@ pub fn read(survey: &Survey<'_>, overlay: &Overlay) -> Reading {
                 .files()
                 .any(|path| survey.files.settings_at(path).is_some())
         {
-            reading
-                .unresolved
-                .push(unresolved.with_inputs(shared_paths(overlay.files())));
+            reading.unresolved.push(unresolved.with_inputs(inputs));
         }
     }
     reading

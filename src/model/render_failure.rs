@@ -174,7 +174,7 @@ impl fmt::Display for RenderFailure {
             Self::Plugin => "a plugin renders it".into(),
             Self::Unsupported(what) => format!("it uses {what}"),
             Self::NoSuchSource(path) => {
-                format!("its path {} holds nothing to render", code(path))
+                format!("{} is missing, or holds nothing to render", code(path))
             }
             Self::Templated => "part of its source is filled in only on deployment".into(),
             Self::TooMuchMemory { program, limit_mib } => {

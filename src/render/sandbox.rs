@@ -178,6 +178,8 @@ impl Sandbox {
         command.env("KUBECONFIG", home.join("none"));
         // Helm spends a quarter of a short run collecting garbage. The limit keeps a long one under ours.
         command.envs([("GOGC", "400"), ("GOMEMLIMIT", "384MiB")]);
+        // Each core has a render of its own, so more threads only cost time to start.
+        command.env("GOMAXPROCS", "1");
         if Confinement::of(self.program) == Confinement::Shim {
             command.envs(
                 std::env::vars_os()

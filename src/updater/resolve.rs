@@ -8,8 +8,7 @@ use rayon::prelude::*;
 
 use super::annotations::{self, Annotations};
 use super::declared::{Claim, Declared, Entry};
-use super::releases;
-use super::releases::KnownInstallation;
+use super::releases::{self, KnownInstallation};
 use super::resource::{Index, Lookalikes, Reference, Resource};
 use crate::model::{
     Application, ApplicationId, Basis, Gap, Installation, ProblemKind, Release, SettingProblem,

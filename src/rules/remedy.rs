@@ -26,6 +26,9 @@ pub fn better_filter(subject: &Subject<'_>) -> String {
         .as_ref()
         .map(|evidence| &evidence.advice);
     let Some((first, others)) = advice.and_then(|advice| advice.options.split_first()) else {
+        if let Some(earlier) = widened_filter(subject) {
+            return format!("Put it back to {}.", filter_line(subscription, earlier));
+        }
         if subscription.is_foreign {
             return format!(
                 "{verb} a filter{place} that admits only the releases you want, or use `semver` \
@@ -54,6 +57,17 @@ pub fn better_filter(subject: &Subject<'_>) -> String {
         }
     };
     format!("{first} (going by {basis}).")
+}
+
+/// The base's filter, where editing that is what lets another branch in.
+fn widened_filter<'a>(subject: &Subject<'a>) -> Option<&'a str> {
+    subject.added_breach()?;
+    let (before, after) = (&subject.before?.subscription, subject.subscription);
+    let earlier = &before.allow_tags()?.value;
+    let is_only_cause = before.strategy() == after.strategy()
+        && before.settings.ignored() == after.settings.ignored()
+        && before.policy == after.policy;
+    (is_only_cause && *earlier != after.allow_tags()?.value).then(|| earlier.as_str())
 }
 
 fn outcome(option: &Suggestion, subject: &Subject<'_>) -> String {

@@ -48,7 +48,9 @@ fn with_examples() -> Repo {
     let repo = Repo::new([("README.md", "")]);
     repo.git("remote set-url origin https://github.com/tools/would-deploy");
     let mut copy = std::process::Command::new("cp");
-    copy.arg("-R").arg(project_file("examples")).arg(&repo.root);
+    // A clone also holds this copy of one of the example's Applications.
+    let copied = ["examples", "tests/data/incident-settlement.yaml"].map(project_file);
+    copy.arg("-R").args(copied).arg(&repo.root);
     assert!(copy.status().unwrap().success());
     repo
 }

@@ -31,6 +31,10 @@ impl Measured {
         format!("{:.1} round trips", self.seconds / LATENCY.as_secs_f64())
     }
 
+    fn traffic(&self) -> String {
+        format!("{} requests, {}", self.requests, self.round_trips())
+    }
+
     fn resources(&self) -> String {
         format!("{:.2} s, {:.0} MB", self.seconds, self.megabytes)
     }
@@ -139,12 +143,7 @@ fn one_package() {
         let measured = measure(&repo, &hub, &pick, || {
             repo.against(&hub, &format!("check {flags}"))
         });
-        row(
-            work,
-            &format!("{} requests, {}", measured.requests, measured.round_trips()),
-            limit,
-            &baseline(1, 2000),
-        );
+        row(work, &measured.traffic(), limit, &baseline(1, 2000));
     }
 }
 
@@ -160,12 +159,7 @@ fn over_https() {
                 .arg(format!("--registry=ghcr.io={address}"))
                 .env("SSL_CERT_FILE", &certificate)
         });
-        row(
-            work,
-            &format!("{} requests, {}", measured.requests, measured.round_trips()),
-            limit,
-            &baseline(1, 2000),
-        );
+        row(work, &measured.traffic(), limit, &baseline(1, 2000));
     }
 }
 
@@ -268,12 +262,7 @@ fn without_push_times() {
             check().run();
         }
         let measured = measure(&repo, &hub, pick, check);
-        row(
-            work,
-            &format!("{} requests, {}", measured.requests, measured.round_trips()),
-            "–",
-            &baseline(1, 2000),
-        );
+        row(work, &measured.traffic(), "–", &baseline(1, 2000));
     }
 }
 

@@ -88,21 +88,12 @@ pub fn notes(assessments: &[Assessment], pushed: &[Image], families: &[CustomFam
         let landing = trackers.iter().filter(|assessment| {
             picks_pushed(assessment, pushed) && !assessment.delivery.outcome.is_broken()
         });
-        let is_unjudged = landing.clone().any(
-            |Assessment {
-                 subscription,
-                 forecast,
-                 ..
-             }| {
-                let lineage = forecast
-                    .pick
-                    .tag()
-                    .map(|tag| forecast.lineage(tag, forecast.pick_origin.as_ref(), families));
-                lineage
-                    .zip(subscription.policy.as_ref())
-                    .is_some_and(|(lineage, policy)| lineage.standing(policy) == Standing::Unknown)
-            },
-        );
+        let is_unjudged = landing.clone().any(|assessment| {
+            let lineage = assessment.forecast.lineage_of_pick(families);
+            lineage
+                .zip(assessment.subscription.policy.as_ref())
+                .is_some_and(|(lineage, policy)| lineage.standing(policy) == Standing::Unknown)
+        });
         let names: Vec<String> = landing
             .map(|assessment| assessment.subscription.name())
             .collect();

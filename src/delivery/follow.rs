@@ -18,7 +18,7 @@ use crate::model::{
 };
 use crate::render::Context;
 use crate::repo::repository_name;
-use crate::text::{Partial, paths};
+use crate::text::{partial, paths};
 
 pub struct Followed {
     pub delivery: Delivery,
@@ -194,7 +194,7 @@ fn without_second_render(trial: &Trial<'_>, subscription: &Subscription) -> Opti
         return Some(Outcome::Unknown(UnknownCause::NoSource));
     }
     if let Some(to) = &subscription.destination {
-        if !Partial::from(to.file.as_str()).is_known() && to.format != FileFormat::Override {
+        if !partial::is_known(&to.file) && to.format != FileFormat::Override {
             return Some(Outcome::Unknown(UnknownCause::Templated));
         }
         // A failure to write comes first, and needs the file but no second render.

@@ -84,6 +84,10 @@ impl<'a> Tracer<'a> {
         self.failure.take()
     }
 
+    async fn read(&self, reference: &str, wanted: &dyn Fn(&Child) -> bool) -> Option<Build> {
+        self.noting(reference, self.package.build(reference, None, wanted).await)
+    }
+
     /// What the registry lacks, or a snapshot left out, is no failure.
     fn noting<T>(&self, reference: &str, read: Result<T, RegistryFailure>) -> Option<T> {
         let note = |failure: &RegistryFailure| {
@@ -112,10 +116,7 @@ impl<'a> Tracer<'a> {
         }
         (self.requests_left.get() > 0).then_some(())?;
         self.spend(usize::from(!is_read))?;
-        let outline = self.noting(
-            reference,
-            self.package.build(reference, None, &|_| false).await,
-        )?;
+        let outline = self.read(reference, &|_| false).await?;
         let provenance = self.provenance(&outline).await.unwrap_or_default();
         if let Some(origin) = attested(&provenance) {
             return Some(origin);
@@ -146,10 +147,7 @@ impl<'a> Tracer<'a> {
     /// The commit and the repository that a build's provenance or labels name.
     pub async fn commit(&self, reference: &str) -> Option<(Option<String>, Option<String>)> {
         self.spend(1)?;
-        let outline = self.noting(
-            reference,
-            self.package.build(reference, None, &|_| false).await,
-        )?;
+        let outline = self.read(reference, &|_| false).await?;
         let claims = match self
             .provenance(&outline)
             .await
@@ -185,11 +183,7 @@ impl<'a> Tracer<'a> {
         } else {
             1 + usize::from(!outline.artifact.children().is_empty())
         })?;
-        let build = self
-            .package
-            .build(reference, None, &|child| self.wants(child))
-            .await;
-        let build = self.noting(reference, build)?;
+        let build = self.read(reference, &|child| self.wants(child)).await?;
         let labels = labels_of(&build)?;
         // An image inherits its base's labels, which then describe another account's project.
         let is_its_own = labels

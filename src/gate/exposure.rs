@@ -147,13 +147,8 @@ fn selected(
     counterpart: Option<&Subscription>,
     families: &[CustomFamily],
 ) -> Vec<(BreachKind, String, Lineage)> {
-    let pick = forecast.pick.tag().map(|tag| {
-        (
-            BreachKind::Arrives,
-            tag.to_owned(),
-            forecast.lineage(tag, forecast.pick_origin.as_ref(), families),
-        )
-    });
+    let pick = forecast.pick.tag().zip(forecast.lineage_of_pick(families));
+    let pick = pick.map(|(tag, lineage)| (BreachKind::Arrives, tag.to_owned(), lineage));
     let admitted = subscription
         .has_known_selector()
         .then(|| witnesses.admitted(subscription, counterpart));

@@ -103,6 +103,10 @@ impl Forecast {
             .or_origin(origin)
     }
 
+    pub fn lineage_of_pick(&self, families: &[CustomFamily]) -> Option<Lineage> {
+        Some(self.lineage(self.pick.tag()?, self.pick_origin.as_ref(), families))
+    }
+
     pub fn origin_failure(&self) -> Option<&Gap> {
         self.evidence.as_ref()?.origin_failure.as_ref()
     }

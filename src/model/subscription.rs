@@ -14,7 +14,7 @@ use super::selector::Selector;
 use super::settings::{Settings, Spelling, Strategy};
 use super::source::{Source, SourceType};
 use super::write_target::{Destination, Slot, WriteTarget};
-use crate::text::{Located, Location, Partial};
+use crate::text::{Located, Location, partial};
 
 #[derive(Clone, Debug)]
 pub struct Subscription {
@@ -283,9 +283,7 @@ impl Subscription {
     pub fn has_known_selector(&self) -> bool {
         !self.declaration.is_incomplete
             && self.settings.are_known()
-            && self
-                .constraint()
-                .is_none_or(|constraint| Partial::from(constraint).is_known())
+            && self.constraint().is_none_or(partial::is_known)
     }
 
     /// Why the controller would fail on this image whatever the registry holds.

@@ -1,7 +1,7 @@
 //! Where the controller is told to write an update.
 
 use super::settings::Setting;
-use crate::text::{Located, Location, Partial};
+use crate::text::{Located, Location, Partial, partial};
 
 #[derive(Clone, Debug, Default)]
 pub struct WriteTarget {
@@ -181,7 +181,7 @@ impl WriteBack {
 
     /// The method, if the controller has none of that name.
     pub fn invalid_method(&self) -> Option<&Located> {
-        let is_known = crate::text::Partial::from(self.method_name()).is_known();
+        let is_known = partial::is_known(self.method_name());
         self.method
             .as_ref()
             .filter(|_| is_known && !self.is_git() && !self.is_cluster())

@@ -3,8 +3,8 @@ use std::sync::Arc;
 use super::rule::{Check, Raised, Role, Rule};
 use super::subject::Subject;
 use crate::model::{Level, Slot, Subscription, Topic};
-use crate::text::Partial;
 use crate::text::wording::code;
+use crate::text::{Partial, partial};
 
 pub static RULE: Rule = Rule {
     id: "competing-updaters",
@@ -41,7 +41,7 @@ pub static RULE: Rule = Rule {
 fn in_one_file(subject: &Subject<'_>) -> Option<Raised> {
     let subscription = subject.subscription;
     let file = &subscription.destination.as_ref()?.file;
-    let own = described(subscription).filter(|_| Partial::from(file.as_str()).is_known())?;
+    let own = described(subscription).filter(|_| partial::is_known(file))?;
     // One name in two places is one Application, on two clusters or in two copies.
     let is_rival = |other: &&&Subscription| {
         other.application.name != subscription.application.name && described(other).is_some()

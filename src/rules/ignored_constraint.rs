@@ -2,7 +2,7 @@ use super::rule::{Check, Raised, Role, Rule};
 use super::sentences;
 use super::subject::Subject;
 use crate::model::{Level, Topic};
-use crate::text::Partial;
+use crate::text::partial;
 use crate::text::wording::code;
 
 pub static RULE: Rule = Rule {
@@ -26,7 +26,7 @@ pub static RULE: Rule = Rule {
 fn check(subject: &Subject<'_>) -> Option<Raised> {
     let subscription = subject.subscription;
     let constraint = subscription.constraint()?;
-    if !subscription.strategy().ranks_every_tag() || !Partial::from(constraint).is_known() {
+    if !subscription.strategy().ranks_every_tag() || !partial::is_known(constraint) {
         return None;
     }
     let message = format!(

@@ -137,11 +137,7 @@ impl<'a> Subject<'a> {
 
     /// How the pick stands with the policy, by its names and by any origin that was looked up.
     pub fn standing_of_pick(&self) -> Option<Standing> {
-        let lineage = self.forecast.lineage(
-            self.forecast.pick.tag()?,
-            self.forecast.pick_origin.as_ref(),
-            self.families,
-        );
+        let lineage = self.forecast.lineage_of_pick(self.families)?;
         Some(lineage.standing(self.subscription.policy.as_ref()?))
     }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::model::{Behaviour, Flaw, Image, Listing};
-use crate::text::{Location, Partial};
+use crate::text::{Location, partial};
 
 /// A longer list is refused. It would not fit in the 256 KiB that Kubernetes allows for annotations.
 pub const MOST_ENTRIES: usize = 10_000;
@@ -40,7 +40,7 @@ pub fn parse_entry(written: &str, at: &Location, behaviour: Behaviour) -> Listin
     }
     let flaw = match fatal_flaw(written, alias, reference, &image) {
         literal @ Some(Flaw::LiteralAction { .. } | Flaw::MissingParameter { .. }) => literal,
-        _ if !Partial::from(written).is_known() => None,
+        _ if !partial::is_known(written) => None,
         Some(Flaw::CutLibrary { .. }) if behaviour.keeps_library_project => None,
         None if drops_tag => Some(Flaw::TagBeforeDigest {
             reference: reference.to_owned(),

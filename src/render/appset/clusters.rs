@@ -7,7 +7,7 @@ use super::element::Element;
 use super::sprig::normalize;
 use crate::model::labels;
 use crate::text::yaml::{Field, Node};
-use crate::text::{Location, Partial};
+use crate::text::{Location, Partial, partial};
 
 const IN_CLUSTER: &str = "https://kubernetes.default.svc";
 
@@ -77,7 +77,7 @@ fn of_secret(secret: &Node) -> Element {
 }
 
 fn parameters(name: &str, server: &str, project: &str, metadata: Node, at: &Location) -> Node {
-    let normalized = if Partial::from(name).is_known() {
+    let normalized = if partial::is_known(name) {
         normalize(name)
     } else {
         name.to_owned()

@@ -9,7 +9,7 @@ use super::read::{Annotations, go_boolean};
 use crate::model::{Listing, ProblemKind, Rejection, SettingProblem, UnreadBecause};
 use crate::text::wording::{SLIP, nearest};
 use crate::text::yaml::Field;
-use crate::text::{Partial, wording};
+use crate::text::{partial, wording};
 use crate::updater::spelling::annotation_key;
 
 /// An alias that is one edit from another is taken for a slip only if it is longer than this.
@@ -103,7 +103,7 @@ impl<'a> KnownKeys<'a> {
     fn of(annotations: &'a Annotations<'a>) -> Self {
         let listings = annotations.listings.iter();
         let is_known = |listing: &Listing| match &listing.alias {
-            Some(alias) => Partial::from(alias.as_str()).is_known(),
+            Some(alias) => partial::is_known(alias),
             None => listing.image.is_known(),
         };
         Self {
